@@ -64,6 +64,10 @@ export const CODES = [
   'plan_timeout',
   'cloud_plan_expired',
 
+  // Terraform state
+  'state_diverged',
+  'state_locked',
+
   // Git sync
   'sync_repo_unreachable',
   'sync_path_invalid',

@@ -30,6 +30,8 @@ const STATUS_BY_CODE: Partial<Record<Code, number>> = {
   protected_resource: 409,
   resource_in_use: 409,
   stack_locked: 409,
+  state_diverged: 409,
+  state_locked: 423,
   stack_source_sync: 409,
   version_conflict: 412,
   limit_exceeded: 413,

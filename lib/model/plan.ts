@@ -33,8 +33,8 @@ export type ServiceChange = Static<typeof ServiceChange>;
 export const ResourceChange = Type.Object(
   {
     name: Type.String({ description: 'Its name within the item.' }),
-    type: Type.String({ description: "CloudFormation's name of its type." }),
-    action: choice(['create', 'update', 'replace', 'delete', 'forget', 'noop'], {
+    type: Type.String({ description: 'Its type, as CloudFormation or Terraform names it.' }),
+    action: choice(['create', 'update', 'replace', 'delete', 'forget', 'import', 'move', 'noop'], {
       description: '`forget` stops tracking a resource that is retained, or gone already.',
     }),
     id: Type.Optional(Type.String({ description: 'Its physical id, if it exists.' })),
@@ -55,7 +55,9 @@ export const Change = Type.Object(
     kept: Type.Optional(Type.Array(FieldChange, { description: 'Live entries that no document declares.' })),
     warnings: Type.Optional(texts),
     services: Type.Optional(Type.Array(ServiceChange, { description: 'The services of a compose App.' })),
-    resources: Type.Optional(Type.Array(ResourceChange, { description: 'Its AWS resources.' })),
+    resources: Type.Optional(
+      Type.Array(ResourceChange, { description: "Its AWS resources, or a Module's." }),
+    ),
     cloudPlanHash: Type.Optional(Type.String({ description: 'Names the saved plan of the AWS resources.' })),
     reason: Type.Optional(Type.String()),
     code: Type.Optional(choice(CODES)),

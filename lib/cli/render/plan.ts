@@ -22,6 +22,8 @@ export const MARKS: Readonly<Record<Action | FieldChange['op'] | ResourceChange[
   remove: toned('removed', '-'),
   replace: toned('removed', '+/-'),
   forget: toned('changed', '<'),
+  import: toned('added', '<='),
+  move: toned('changed', '->'),
   error: toned('error', '!'),
   noop: ' ',
   keep: ' ',

@@ -1,0 +1,95 @@
+import type { Account } from './cloud.ts';
+import type { Json, JsonObject } from './json.ts';
+import type { ResourceChange } from './plan.ts';
+
+export const ENGINES = ['opentofu', 'terraform'] as const;
+export type ModuleEngine = (typeof ENGINES)[number];
+
+/** A root module and the local modules that it calls. Paths are clean, relative, and have `/` between parts. */
+export interface ModuleSource {
+  /** The folder of the root module. */
+  readonly root: string;
+  readonly texts: Readonly<Record<string, string>>;
+  /** Files that aren't UTF-8, in base64. */
+  readonly binaries: Readonly<Record<string, string>>;
+}
+
+/** Which state. The stack's id keeps it from a later stack of the same name. */
+export interface StateAddress {
+  readonly stack: string;
+  readonly stackId: string;
+  readonly module: string;
+}
+
+/** Where a state stands. A saved plan is good only while its state still stands there. */
+export interface StatePosition {
+  readonly lineage: string;
+  readonly serial: number;
+}
+
+export interface ModuleOutput {
+  /** Absent in a plan, for a value that is known only after apply. */
+  readonly value?: Json;
+  readonly sensitive: boolean;
+}
+
+export type ModuleOutputs = Readonly<Record<string, ModuleOutput>>;
+
+/** Which binary runs, on which state, with whose credentials. */
+export interface ModuleSetup {
+  readonly state: StateAddress;
+  readonly engine: ModuleEngine;
+  /** The binary's version must be this one, or begin with it and a dot. */
+  readonly engineVersion?: string;
+  readonly account?: Account;
+}
+
+export interface ModulePlanRequest extends ModuleSetup {
+  readonly source: ModuleSource;
+  readonly vars: JsonObject;
+  readonly secretVars: Readonly<Record<string, string>>;
+  readonly destroy: boolean;
+  /** It only looks for drift, so no plan is kept to apply. */
+  readonly checkOnly: boolean;
+}
+
+/** What the binary planned. It holds secrets, but for `resources`, `outputChanges` and `warnings`. */
+export interface ModulePlan {
+  /** The sealed plan file, with its configuration and lock file. Absent if there is nothing to apply. */
+  readonly saved?: SavedModulePlan;
+  /** Those that change, named by their addresses, with sensitive values hidden and long ones cut. */
+  readonly resources: readonly ResourceChange[];
+  /** A row `outputs.NAME` for each output that changes, hidden and cut likewise. */
+  readonly outputChanges: NonNullable<ResourceChange['fields']>;
+  /** As the apply will leave them. */
+  readonly outputs: ModuleOutputs;
+  readonly warnings: readonly string[];
+  /** What `show -json` printed, for cost and policy. */
+  readonly json: JsonObject;
+}
+
+export interface SavedModulePlan {
+  readonly blob: string;
+  /** SHA-256 of all that the blob holds. */
+  readonly digest: string;
+  /** Absent if there was no state yet. */
+  readonly position?: StatePosition;
+}
+
+/** Applies that very plan file. */
+export interface ModuleCall extends ModuleSetup {
+  readonly type: 'module';
+  readonly saved: SavedModulePlan;
+  /** The addresses that it creates or replaces, to name them if the runner is lost. */
+  readonly creates: readonly string[];
+  /** The outputs that later steps wait for. */
+  readonly outputs: readonly string[];
+}
+
+/** The attribute of a module's step that holds an output as text. A sensitive one is sealed there. */
+export const outputAttribute = (name: string): string => `output.${name}`;
+
+/** An output as it stands in a document. */
+export function outputText(value: Json): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
