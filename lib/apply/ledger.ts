@@ -1,5 +1,5 @@
 import type { Key } from '../model/key.ts';
-import type { Ledger, LedgerEntry, Step } from '../model/step.ts';
+import { isRecordCall, type Ledger, type LedgerEntry, type Step } from '../model/step.ts';
 import type { Progress } from './progress.ts';
 
 /**
@@ -18,7 +18,7 @@ export function foldLedger(
     const step = steps[index];
     if (
       step?.call === undefined ||
-      step.call.type === 'cloud' ||
+      !isRecordCall(step.call) ||
       (state.type === 'failed' && !state.mayHaveLanded)
     )
       continue;

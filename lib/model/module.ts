@@ -80,6 +80,8 @@ export interface SavedModulePlan {
 export interface ModuleCall extends ModuleSetup {
   readonly type: 'module';
   readonly saved: SavedModulePlan;
+  /** The plan is a destroy, so it runs with the removals. */
+  readonly destroy?: boolean;
   /** The addresses that it creates or replaces, to name them if the runner is lost. */
   readonly creates: readonly string[];
   /** The outputs that later steps wait for. */

@@ -1,6 +1,7 @@
 import type { CloudCall } from './cloud.ts';
 import type { JsonObject } from './json.ts';
 import type { Key } from './key.ts';
+import type { ModuleCall } from './module.ts';
 
 /** What a stack remembers of a key that it owns, or may have come to own. */
 export interface LedgerEntry {
@@ -31,16 +32,22 @@ export type RecordCall =
   /** The resource is gone or someone else's, and the key only leaves the ledger. */
   | { readonly type: 'forget' };
 
-export type Call = RecordCall | CloudCall;
+export type Call = RecordCall | CloudCall | ModuleCall;
+
+/** Only these go to the control plane, and only these move the ledger. */
+export function isRecordCall(call: Call): call is RecordCall {
+  return call.type !== 'cloud' && call.type !== 'module';
+}
 
 /** Removals run last, so that nothing goes before its replacement is there. */
 export function isRemoval(call: Call): boolean {
+  if (call.type === 'module') return call.destroy === true;
   return call.type === 'cloud' ? call.action === 'delete' || call.action === 'forget' : call.type !== 'put';
 }
 
 /** A node of a run's dependency graph. Steps are known by their index. They hold secrets, so are stored sealed. */
 export interface Step {
-  /** A resource's key, or a cloud resource's address. */
+  /** A resource's key, a cloud resource's address, or `Module/NAME#` for a module's apply. */
   readonly key: string;
   /** The plan's item, where that isn't `key`, as for a cloud resource or the former key of a rename. */
   readonly item?: Key;

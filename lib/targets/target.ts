@@ -3,7 +3,7 @@ import type { Attributes, CloudCall } from '../model/cloud.ts';
 import type { Expression } from '../model/expression.ts';
 import type { Json } from '../model/json.ts';
 import type { Key } from '../model/key.ts';
-import type { Call, RecordCall } from '../model/step.ts';
+import { isRecordCall, type Call, type RecordCall } from '../model/step.ts';
 
 /** One call of a run. The token is the same however often, and by whichever worker, the call is made. */
 export interface Attempt<Made extends Call = Call> {
@@ -51,8 +51,8 @@ export function combinedTarget(records: Target<RecordCall>, cloud: Target<CloudC
     (method: 'start' | 'poll' | 'recover') =>
     (attempt: Attempt, cursor = ''): Promise<Outcome> => {
       const { call } = attempt;
-      if (call.type !== 'cloud') return records[method]({ ...attempt, call }, cursor);
-      if (cloud) return cloud[method]({ ...attempt, call }, cursor);
+      if (isRecordCall(call)) return records[method]({ ...attempt, call }, cursor);
+      if (cloud && call.type === 'cloud') return cloud[method]({ ...attempt, call }, cursor);
       throw new Error("This function can't reach cloud accounts");
     };
   return {

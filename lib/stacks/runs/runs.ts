@@ -4,7 +4,7 @@ import { Journal } from '../../apply/journal.ts';
 import type { Progress } from '../../apply/progress.ts';
 import type { CloudDocument } from '../../model/cloud.ts';
 import type { StackBounds } from '../../model/stack.ts';
-import type { Step } from '../../model/step.ts';
+import { isRecordCall, type Step } from '../../model/step.ts';
 import type { Planned } from '../../plan/planner.ts';
 import { SEALED } from '../../store/archive.ts';
 import { Format } from '../../store/format.ts';
@@ -72,7 +72,7 @@ export async function advanceRun(engine: Engine, run: string, deadline: number):
   ]);
   if (spec === undefined) return undefined;
   const { steps, continueOnError, requester, stack } = spec;
-  const writes = steps.filter(({ call }) => call && call.type !== 'cloud' && call.type !== 'forget');
+  const writes = steps.filter(({ call }) => call && isRecordCall(call) && call.type !== 'forget');
   const keys = new Set(writes.flatMap(({ key, owns }) => [key, ...(owns?.hosts ?? [])]));
   const principal = {
     ...(await engine.rightsOf(requester)),
