@@ -1,0 +1,49 @@
+import type { JsonObject } from '../../model/json.ts';
+import { capabilitiesFor, needsCapability } from './capabilities.ts';
+import type { Capability } from './compiled.ts';
+import type { Template } from './template.ts';
+
+export const MASK = '****';
+
+/** What `ValidateTemplate` and `GetTemplateSummary` tell. */
+export interface TemplateSummary {
+  readonly version: string;
+  readonly description?: string;
+  readonly metadata?: JsonObject;
+  readonly parameters: readonly {
+    readonly key: string;
+    readonly type: string;
+    readonly defaultValue?: string;
+    readonly description?: string;
+    readonly noEcho: boolean;
+    readonly allowedValues?: readonly string[];
+  }[];
+  readonly resourceTypes: readonly string[];
+  readonly capabilities: readonly Capability[];
+  readonly capabilitiesReason?: string;
+}
+
+export function summarize(template: Template): TemplateSummary {
+  const resources = [...template.resources.values()];
+  const resourceTypes = [...new Set(resources.map(({ type }) => type))];
+  const guarded = resourceTypes.filter(needsCapability);
+  return {
+    version: template.version ?? '2010-09-09',
+    description: template.description,
+    metadata: template.metadata,
+    parameters: [...template.parameters].map(([key, { type, description, noEcho, ...parameter }]) => ({
+      key,
+      type,
+      defaultValue: noEcho && parameter.default !== undefined ? MASK : parameter.default,
+      description,
+      noEcho,
+      allowedValues: noEcho ? undefined : parameter.allowedValues,
+    })),
+    resourceTypes,
+    capabilities: capabilitiesFor(resources),
+    capabilitiesReason:
+      guarded.length > 0
+        ? `The following resource(s) require capabilities: [${guarded.join(', ')}]`
+        : undefined,
+  };
+}

@@ -1,0 +1,58 @@
+import type { SpecPath } from '../../documents/kind.ts';
+import type { Position } from '../../documents/yaml/parse.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+
+/** A template whose shape and references are checked. Short tags are in their long form, and nothing is evaluated. */
+export interface Template {
+  readonly version?: string;
+  readonly description?: string;
+  readonly metadata?: JsonObject;
+  readonly parameters: ReadonlyMap<string, Parameter>;
+  readonly rules: ReadonlyMap<string, Rule>;
+  readonly mappings: JsonObject;
+  readonly conditions: ReadonlyMap<string, Json>;
+  readonly resources: ReadonlyMap<string, Resource>;
+  readonly outputs: ReadonlyMap<string, Output>;
+  /** Where a place stands in the text, or the nearest place above it. */
+  locate(path: SpecPath): Position;
+}
+
+export interface Parameter {
+  readonly type: string;
+  readonly default?: string;
+  readonly description?: string;
+  readonly noEcho: boolean;
+  readonly allowedValues?: readonly string[];
+  readonly allowedPattern?: string;
+  readonly minLength?: number;
+  readonly maxLength?: number;
+  readonly minValue?: number;
+  readonly maxValue?: number;
+  readonly constraintDescription?: string;
+}
+
+export interface Rule {
+  readonly condition?: Json;
+  readonly assertions: readonly { readonly assert: Json; readonly description?: string }[];
+}
+
+export interface Resource {
+  readonly type: string;
+  readonly properties: JsonObject;
+  readonly condition?: string;
+  readonly dependsOn: readonly string[];
+  readonly deletionPolicy?: Json;
+  readonly updateReplacePolicy?: Json;
+  readonly metadata?: JsonObject;
+  /** `CreationPolicy` and `UpdatePolicy`, where it has them. Neither is acted on. */
+  readonly unheeded: readonly string[];
+}
+
+export interface Output {
+  readonly value: Json;
+  readonly description?: string;
+  readonly condition?: string;
+  readonly exportName?: Json;
+}
+
+export const NESTED_STACK = 'AWS::CloudFormation::Stack';
