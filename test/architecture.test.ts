@@ -46,7 +46,7 @@ function moduleOf(path: string, text: string): Module {
   }));
   const files = (names: typeof found) =>
     names
-      .filter(({ name }) => /^\..*\.ts$/.test(name))
+      .filter(({ name }) => /^\..*\.tsx?$/.test(name))
       .map(({ name }) => posix.join(posix.dirname(path), name));
   return {
     path,
@@ -94,7 +94,7 @@ function cycles(modules: Module[]) {
 describe('the source', () => {
   const modules = ['lib', 'functions']
     .flatMap(filesUnder)
-    .filter((path) => path.endsWith('.ts'))
+    .filter((path) => /\.tsx?$/.test(path))
     .map((path) => moduleOf(path.replaceAll(sep, '/'), readFileSync(path, 'utf8')));
 
   test('has every folder in a layer', () => {

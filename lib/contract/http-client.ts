@@ -1,10 +1,8 @@
-import pRetry from 'p-retry';
-import { messageOf, PlumblineError, type ErrorBody } from '../model/error.ts';
-import { isObject } from '../model/json.ts';
+import { PlumblineError } from '../model/error.ts';
 import type { Client } from './client.ts';
-import { followPlanJob } from './polling.ts';
-import { API, type Route } from './route.ts';
-import { onlyReads, routeOf, type Input, type Output, type RouteId } from './routes.ts';
+import { createFetchClient, type Endpoint } from './fetch-client.ts';
+import { API } from './route.ts';
+import { onlyReads, routeOf, type RouteId } from './routes.ts';
 
 export interface HttpClientOptions {
   /** The service's address, like `https://plumbline.example.com`. */
@@ -13,70 +11,14 @@ export interface HttpClientOptions {
   readonly token?: string | (() => Promise<string>);
 }
 
-type Values = Readonly<Record<string, string | number | boolean | undefined>>;
-
-/** What the inputs of all routes have in common. */
-interface Parts {
-  readonly params?: Values;
-  readonly query?: Values;
-  readonly headers?: Values;
-  readonly body?: object;
-}
-
-const GZIP_FROM_CHARACTERS = 8192;
-const NO_ANSWER = 0;
-const THROTTLED = 429;
-const PASSING_FAULTS = new Set([NO_ANSWER, 500, 502, 503, 504]);
-
 /** A client on `fetch`, for Node and browsers. An error's `status` is 0 when no answer came. */
 export function createHttpClient({ url, token }: HttpClientOptions): Client {
-  const base = serviceUrl(url);
-  if (typeof token === 'string') checked(token);
-
-  async function send(route: Route, parts: Parts): Promise<unknown> {
-    const target = base + pathOf(route, parts);
-    const request = await requestOf(
-      route,
-      parts,
-      typeof token === 'function' ? checked(await token()) : token,
-    );
-    const repeatable = isSafeToRepeat(route, parts);
-    return pRetry(() => exchange(base, target, request), {
-      retries: 3,
-      minTimeout: 150,
-      randomize: true,
-      shouldRetry: ({ error }) =>
-        error instanceof PlumblineError &&
-        error.code !== 'apply_disabled' &&
-        // A throttled request was turned away before it did anything.
-        (error.status === THROTTLED || (repeatable && PASSING_FAULTS.has(error.status))),
-    });
-  }
-
-  const client: Client = {
-    async call<Id extends RouteId>(id: Id, input: Input<Id>): Promise<Output<Id>> {
-      const parts: Parts = input;
-      const sent = await send(routeOf(id), parts);
-      const job =
-        routeOf(id).defers && isObject(sent) && typeof sent['id'] === 'string' ? sent['id'] : undefined;
-      const answer = job
-        ? await followPlanJob(client, { stack: String(parts.params?.['stack']), id: job })
-        : sent;
-      // Answers aren't checked against their schemas, so that a newer service may add to them.
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion
-      return answer as Output<Id>;
-    },
-  };
-  return client;
+  return createFetchClient({ base: serviceUrl(url), endpointOf, token });
 }
 
-/** fetch would refuse a header with stray characters, in a message that quotes it. */
-function checked(token: string): string {
-  if (/^[!-~]+$/.test(token)) return token;
-  throw new PlumblineError(
-    'unauthenticated',
-    'The token is empty, or holds spaces or other stray characters',
-  );
+export function endpointOf(id: RouteId): Endpoint {
+  const route = routeOf(id);
+  return { method: route.method, path: route.path, defers: route.defers, onlyReads: onlyReads(route) };
 }
 
 /** One spelling for each service: no last slash, and no `/api/v1`. */
@@ -93,100 +35,4 @@ export function serviceUrl(text: string): string {
   }
   const path = url.pathname.replace(/\/+$/, '');
   return url.origin + (path.endsWith(API) ? path.slice(0, -API.length) : path);
-}
-
-function given(values: Values = {}): [string, string][] {
-  return Object.entries(values).flatMap(([name, value]) =>
-    value === undefined ? [] : [[name, String(value)]],
-  );
-}
-
-function pathOf(route: Route, { params, query }: Parts): string {
-  const path = route.path.replaceAll(/\{(\w+)(\+?)\}/g, (_match, name: string, greedy: string) => {
-    const value = String(params?.[name] ?? '');
-    const segments = greedy ? value.split('/') : [value];
-    // URLs fold these away, however they are encoded, and the request would reach another route.
-    if (segments.some((segment) => ['', '.', '..'].includes(segment))) {
-      throw new PlumblineError('invalid_name', `"${value}" is not a valid ${name}`);
-    }
-    return segments.map(encodeURIComponent).join('/');
-  });
-  const search = new URLSearchParams(given(query)).toString();
-  return search === '' ? path : `${path}?${search}`;
-}
-
-async function requestOf(route: Route, parts: Parts, token: string | undefined): Promise<RequestInit> {
-  const headers = new Headers([
-    ['accept', 'application/json'],
-    ['accept-encoding', 'gzip'],
-    ...given(parts.headers),
-  ]);
-  if (token !== undefined) headers.set('authorization', `Bearer ${token}`);
-  const request: RequestInit = { method: route.method, headers, redirect: 'manual' };
-  if (parts.body === undefined) return request;
-
-  const json = JSON.stringify(parts.body);
-  headers.set('content-type', 'application/json');
-  if (json.length < GZIP_FROM_CHARACTERS) return { ...request, body: json };
-  headers.set('content-encoding', 'gzip');
-  // API Gateway goes by the type to tell bytes from text, and would mangle gzip that is labelled as JSON.
-  headers.set('content-type', 'application/octet-stream');
-  const packed = new Blob([json]).stream().pipeThrough(new CompressionStream('gzip'));
-  return { ...request, body: await new Response(packed).arrayBuffer() };
-}
-
-function isSafeToRepeat(route: Route, { headers, body }: Parts): boolean {
-  const key = headers?.['idempotency-key'] ?? (isObject(body) ? body.idempotency_key : undefined);
-  return onlyReads(route) || key !== undefined;
-}
-
-async function exchange(base: string, target: string, request: RequestInit): Promise<unknown> {
-  let response: Response;
-  let text: string;
-  try {
-    response = await fetch(target, request);
-    text = await response.text();
-  } catch (error) {
-    const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error) || 'no connection';
-    throw new PlumblineError('unavailable', `No answer from ${base}: ${cause}`, { status: NO_ANSWER });
-  }
-
-  const { status } = response;
-  const answer = parseJson(text);
-  if (response.ok && isObject(answer)) return answer;
-  if (isErrorBody(answer))
-    throw new PlumblineError(answer.code, answer.error, { status, issues: answer.issues });
-  throw foreignAnswer(base, response);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Any text passes as a code, because a newer service has codes that this client doesn't list. */
-function isErrorBody(answer: unknown): answer is ErrorBody {
-  return (
-    isObject(answer) &&
-    typeof answer.error === 'string' &&
-    typeof answer.code === 'string' &&
-    (answer.issues === undefined || Array.isArray(answer.issues))
-  );
-}
-
-/** Explains an answer from a gateway, a proxy or another program. Its body is not shown: it may echo the request. */
-function foreignAnswer(base: string, { status, type, headers }: Response): PlumblineError {
-  const refusal = (message: string): PlumblineError =>
-    new PlumblineError(status === 413 ? 'limit_exceeded' : 'unavailable', `${base} ${message}`, { status });
-  if (type === 'opaqueredirect' || (status >= 300 && status < 400)) {
-    const location = headers.get('location') ?? 'another address';
-    return refusal(`redirects to ${location}. Redirects are not followed: give the service's own URL`);
-  }
-  if (status === 413) return refusal('refused the request as too large (HTTP 413)');
-  if (status === THROTTLED) return refusal('is throttling requests (HTTP 429); try again shortly');
-  if (status >= 500) return refusal(`failed or timed out (HTTP ${status})`);
-  return refusal(`answered HTTP ${status}, but not as Plumbline does. Check the URL`);
 }
