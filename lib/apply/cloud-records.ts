@@ -16,7 +16,10 @@ export interface FoldedDocument {
 
 type Resources = readonly TrackedResource[];
 /** What a resource is once a call has landed. Its needs may still be addresses. */
-type Applied = Pick<TrackedResource, 'name' | 'retain' | 'holdsData' | 'disposable' | 'properties' | 'needs'>;
+type Applied = Pick<
+  TrackedResource,
+  'name' | 'retain' | 'snapshot' | 'unprotect' | 'holdsData' | 'disposable' | 'properties' | 'needs'
+>;
 
 /**
  * Each document's cloud resources after some part of a run. One is tracked from its intent until its deletion is
@@ -38,11 +41,13 @@ export function foldCloudRecords(
     if (call?.type !== 'cloud' || !state || (state.type === 'failed' && !state.mayHaveLanded)) continue;
     const resources = tracked.get(item) ?? [];
     if ('resource' in call) {
-      const { name, retain, holdsData, disposable } = call.resource;
+      const { name, retain, snapshot, unprotect, holdsData, disposable } = call.resource;
       const properties = evaluateMembers(call.resource.properties, outputs);
       const applied = {
         name,
         retain,
+        snapshot,
+        unprotect,
         holdsData,
         disposable,
         properties,

@@ -49,6 +49,10 @@ export interface CloudResource {
   readonly region?: string;
   /** It is left in the account when it is dropped or replaced. */
   readonly retain?: boolean;
+  /** Its deletion leaves a final snapshot, or fails. `canSnapshot` tells the types that have one. */
+  readonly snapshot?: boolean;
+  /** AWS's deletion protection is turned off to delete it. Without this, a protected resource stays. */
+  readonly unprotect?: boolean;
   /** Deleting or replacing it takes `confirm_destroy`. */
   readonly holdsData?: boolean;
   /** Changing it restarts a workload, so `no_deploy` leaves it as it is. */
@@ -72,7 +76,9 @@ export interface Location {
 
 /** What is remembered of a resource that was made, or may have been. */
 export interface TrackedResource
-  extends Location, Pick<CloudResource, 'name' | 'retain' | 'holdsData' | 'disposable'> {
+  extends
+    Location,
+    Pick<CloudResource, 'name' | 'retain' | 'snapshot' | 'unprotect' | 'holdsData' | 'disposable'> {
   /** As last applied. Attributes are filled in, and lookups are not. */
   readonly properties: JsonObject;
   readonly attributes: Attributes;

@@ -4,6 +4,7 @@ import { isRemoval } from '../../model/step.ts';
 import type { Graph, Node } from '../graph.ts';
 import type { DocumentPlan } from './cloud-plan.ts';
 import { doomed, makesNew, type ResourcePlan } from './resource-plan.ts';
+import { canSnapshot } from './snapshots.ts';
 import type { TypeRules } from './type-rules.ts';
 
 /** Waits for every check that a resource is as the plan saw it. Every call waits for this. */
@@ -127,7 +128,9 @@ function nodesOf(change: Planned): Node[] {
         type: 'cloud',
         account,
         action: doomed(plan) ? 'delete' : 'forget',
-        tracked,
+        // As with `retain`, the wish that comes with a replacement holds for what that replaces.
+        tracked:
+          wanted?.resource.snapshot && canSnapshot(tracked.type) ? { ...tracked, snapshot: true } : tracked,
       }),
     );
   }

@@ -68,10 +68,13 @@ export function planWanted(
   // What was applied must be brought up to date even where AWS has the new value already.
   const outdated = changed.length > 0 || changedProperties(tracked.properties, properties).length > 0;
   const retains = wanted.resource.retain ?? false;
+  const snapshots = wanted.resource.snapshot ?? false;
   const reason = [
     byHand.length > 0 && `Changed outside Plumbline: ${byHand.join(', ')}`,
     tracked.unfinished && "Its last update didn't finish",
     retains !== (tracked.retain ?? false) && `It is ${retains ? 'now' : 'no longer'} retained on delete`,
+    snapshots !== (tracked.snapshot ?? false) &&
+      `It ${snapshots ? 'now' : 'no longer'} leaves a snapshot on delete`,
   ].find((text) => typeof text === 'string');
   return { ...plan, action: outdated || reason ? 'update' : 'noop', differences, reason };
 }

@@ -1,4 +1,4 @@
-import type { LiveResource } from '../../model/cloud.ts';
+import type { LiveResource, TrackedResource } from '../../model/cloud.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { AwsSession } from './session.ts';
 
@@ -18,6 +18,9 @@ export interface DriverContext {
   /** The name for a resource whose properties give none: lower case, starting with a letter, unique to the token. */
   generatedName(maxLength: number): string;
 }
+
+/** How a resource is to go. */
+export type Deletion = Pick<TrackedResource, 'snapshot' | 'unprotect'>;
 
 export interface Reading extends LiveResource {
   /** Absent when it is ready for use. */
@@ -41,6 +44,8 @@ export interface Driver<Properties extends JsonObject = JsonObject> {
   covers?(properties: Properties): boolean;
   /** Repeating `create` can't make a second resource: it has a client token, or a name that AWS keeps unique. */
   readonly repeatable: boolean;
+  /** `delete` can leave a final snapshot, whatever the resource's properties. */
+  readonly snapshots?: boolean;
 
   /** Makes the one call that brings the resource into being, with its tags where AWS allows, and gives its id. */
   create(context: DriverContext, properties: Properties): Promise<string>;
@@ -62,7 +67,7 @@ export interface Driver<Properties extends JsonObject = JsonObject> {
    */
   read(context: DriverContext, id: string, applied: JsonObject): Promise<Reading | undefined>;
   /** Begins the deletion, or takes its next step. It is called again until `read` finds nothing. */
-  delete(context: DriverContext, id: string, applied: JsonObject): Promise<void>;
+  delete(context: DriverContext, id: string, applied: JsonObject, how?: Deletion): Promise<void>;
 }
 
 /** Thrown by a driver for a call that changed nothing and is worth making again soon. */

@@ -1,5 +1,5 @@
 import { own, type JsonObject } from '../../model/json.ts';
-import type { Driver } from './driver.ts';
+import { Refused, type Deletion, type Driver, type DriverContext } from './driver.ts';
 import { isProvisional } from './drivers/cloud-control/provisional-id.ts';
 
 /** Each is loaded on first use, and its service's client with it. */
@@ -40,6 +40,9 @@ const DIRECT: Readonly<Record<string, () => Promise<{ driver: Driver }>>> = {
 
 export const DIRECT_TYPES: readonly string[] = Object.keys(DIRECT);
 
+export const directDriver = async (type: string): Promise<Driver | undefined> =>
+  (await own(DIRECT, type)?.())?.driver;
+
 const cloudControl = async (): Promise<Driver> =>
   (await import('./drivers/cloud-control/resource.ts')).driver;
 
@@ -61,12 +64,28 @@ function takingOver(direct: Driver): Driver {
       return (await driver).update(context, id, properties, before);
     },
     read: async (context, id, applied) => (await holderOf(id)).read(context, id, applied),
-    delete: async (context, id, applied) => (await holderOf(id)).delete(context, id, applied),
+    delete: async (context, id, applied, how) => (await holderOf(id)).delete(context, id, applied, how),
   };
 }
 
 /** The type's direct driver if it covers every property, so that none is ever dropped. Otherwise Cloud Control. */
 export async function driverFor(type: string, properties: JsonObject): Promise<Driver> {
-  const direct = (await own(DIRECT, type)?.())?.driver;
+  const direct = await directDriver(type);
   return direct !== undefined && covers(direct, properties) ? takingOver(direct) : cloudControl();
+}
+
+/** A step of a deletion. Cloud Control can't be asked for a snapshot, so the direct driver then deletes what that made. */
+export async function deleteResource(
+  context: DriverContext,
+  id: string,
+  applied: JsonObject,
+  how: Deletion,
+): Promise<void> {
+  const driver = await driverFor(context.type, applied);
+  if (!how.snapshot) return driver.delete(context, id, applied, how);
+  const direct = await directDriver(context.type);
+  if (!direct?.snapshots)
+    throw new Refused(`No snapshot can be taken of an ${context.type}, so it is not deleted`);
+  const made = isProvisional(id) ? (await driver.read(context, id, applied))?.id : id;
+  if (made !== undefined && !isProvisional(made)) await direct.delete(context, made, applied, how);
 }

@@ -7,7 +7,7 @@ import type { Key } from '../../model/key.ts';
 import { redact } from '../../model/redact.ts';
 import type { Attempt, Outcome, Target } from '../target.ts';
 import type { Driver, DriverContext } from './driver.ts';
-import { driverFor } from './drivers.ts';
+import { deleteResource, driverFor } from './drivers.ts';
 import { classify, describeError } from './errors.ts';
 import { lookUp } from './lookups.ts';
 import { readResource } from './observe.ts';
@@ -132,8 +132,9 @@ class CloudAttempt {
   }
 
   async #delete(id: string): Promise<Outcome> {
+    const { call } = this.#attempt;
     const { driver, context } = await this.#driver();
-    await driver.delete(context, id, this.#applied());
+    await deleteResource(context, id, this.#applied(), 'tracked' in call ? call.tracked : {});
     const reading = await driver.read(context, id, this.#applied());
     return reading
       ? this.#wait('delete', id, reading.busy ?? 'it is still there', WAIT_FOR_MS)

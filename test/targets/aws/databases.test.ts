@@ -1,6 +1,7 @@
 import { DescribeDBSnapshotsCommand, RDSClient } from '@aws-sdk/client-rds';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { lookup } from '../../../lib/model/expression.ts';
+import { deleteResource } from '../../../lib/targets/aws/drivers.ts';
 import { lookUp } from '../../../lib/targets/aws/lookups.ts';
 import { driverContract, onMoto } from './contract.ts';
 import { databaseGaps } from './database-gaps.ts';
@@ -100,14 +101,38 @@ onMoto('the drivers of databases', (world) => {
   });
 
   describe('a database', () => {
-    test('tells no password, and leaves a final snapshot', async () => {
-      const made = await world.make(INSTANCE, await instance());
-      expect(JSON.stringify(await read(made))).not.toContain(PASSWORD);
-      await destroy(made);
+    const finalSnapshots = async (id: string) => {
       const { DBSnapshots = [] } = await world.aws.client(RDSClient).send(new DescribeDBSnapshotsCommand({}));
-      expect(DBSnapshots.map((each) => each.DBSnapshotIdentifier)).toContainEqual(
-        expect.stringContaining(`${made.id}-final-`),
-      );
+      return DBSnapshots.filter((each) => each.DBSnapshotIdentifier?.startsWith(`${id}-final-`));
+    };
+
+    test.for([true, false])(
+      'tells no password, and leaves a final snapshot if asked: %s',
+      async (snapshot) => {
+        const made = await world.make(INSTANCE, await instance());
+        expect(JSON.stringify(await read(made))).not.toContain(PASSWORD);
+        await expect(destroy(made, { snapshot })).rejects.toThrow('deletion protection');
+        await destroy(made, { snapshot, unprotect: true });
+        expect(await finalSnapshots(made.id)).toHaveLength(snapshot ? 1 : 0);
+      },
+    );
+
+    test('leaves its snapshot though Cloud Control serves it, and stays where it can leave none', async () => {
+      const { context, id, applied } = await world.make(INSTANCE, {
+        ...(await instance()),
+        DeletionProtection: false,
+      });
+      const aws = answering(world.aws, {
+        DescribeDBInstances: async (_, real) => ({
+          DBInstances: [{ ...(await real()).DBInstances[0], DBInstanceStatus: 'failed' }],
+        }),
+      });
+      const how = { snapshot: true };
+      await expect(deleteResource({ ...context, aws }, id, applied, how)).rejects.toThrow('no snapshot');
+      await deleteResource(context, id, { ...applied, Domain: 'd-1' }, how);
+      expect(await finalSnapshots(id)).toHaveLength(1);
+      const volume = { ...context, type: 'AWS::EC2::Volume' };
+      await expect(deleteResource(volume, 'vol-1', {}, how)).rejects.toThrow('No snapshot');
     });
 
     test("doesn't drift by a minor release, and is busy until a change is made", async () => {

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isList, isObject, type Json, type JsonObject } from '../../../lib/model/json.ts';
 import { Settings } from '../../../lib/model/settings.ts';
 import { connect } from '../../../lib/targets/aws/connect.ts';
-import type { DriverContext, Reading } from '../../../lib/targets/aws/driver.ts';
-import { driverFor } from '../../../lib/targets/aws/drivers.ts';
+import type { Deletion, DriverContext, Reading } from '../../../lib/targets/aws/driver.ts';
+import { deleteResource, driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { classify } from '../../../lib/targets/aws/errors.ts';
 import type { AwsSession } from '../../../lib/targets/aws/session.ts';
 
@@ -78,11 +78,14 @@ export async function read({ context, id, applied }: Pick<Made, 'context' | 'id'
   return (await driverFor(context.type, applied)).read(context, id, applied);
 }
 
-export async function destroy({ context, id, applied }: Pick<Made, 'context' | 'id' | 'applied'>) {
+export async function destroy(
+  { context, id, applied }: Pick<Made, 'context' | 'id' | 'applied'>,
+  how: Deletion = { unprotect: true },
+) {
   const driver = await driverFor(context.type, applied);
   const deletion = { ...context, changeToken: newToken() };
   await until(async () => {
-    await driver.delete(deletion, id, applied);
+    await deleteResource(deletion, id, applied, how);
     return (await driver.read(context, id, applied)) === undefined;
   });
 }

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { attribute } from '../../../lib/model/expression.ts';
 import { loadTypeRules } from '../../../lib/plan/cloud/load-type-rules.ts';
+import { canSnapshot } from '../../../lib/plan/cloud/snapshots.ts';
 import { OVERRIDES } from '../../../lib/plan/cloud/type-overrides.ts';
 import { TYPES } from '../../../lib/plan/cloud/type-table.generated.js';
-import { DIRECT_TYPES, driverFor } from '../../../lib/targets/aws/drivers.ts';
+import { DIRECT_TYPES, directDriver, driverFor } from '../../../lib/targets/aws/drivers.ts';
 
 const rules = await loadTypeRules();
 
@@ -56,3 +57,9 @@ test.each([
 ])('%s with %j goes to Cloud Control', async (type, properties) =>
   expect(await driverFor(`AWS::${type}`, properties)).toBe(await driverFor('AWS::SQS::Queue', {})),
 );
+
+test('the planner knows which drivers can leave a snapshot', async () => {
+  const able: string[] = [];
+  for (const type of DIRECT_TYPES) if ((await directDriver(type))?.snapshots) able.push(type);
+  expect(Object.keys(TYPES).filter(canSnapshot).toSorted()).toEqual(able.toSorted());
+}, 60_000);

@@ -54,6 +54,8 @@ function rds(
       name: 'Instance',
       type: 'AWS::RDS::DBInstance',
       holdsData: true,
+      snapshot: true,
+      unprotect: true,
       properties: {
         Engine: spec.engine,
         EngineVersion: engineVersionOf(spec),
@@ -92,6 +94,7 @@ function cache(
       name: 'Cache',
       type: 'AWS::ElastiCache::ReplicationGroup',
       holdsData: true,
+      snapshot: true,
       properties: {
         ReplicationGroupDescription: 'A Plumbline cache',
         Engine: spec.engine,

@@ -11,6 +11,7 @@ import { NotYet, type Driver, type DriverContext } from '../../driver.ts';
 import { unlessMissing, visible } from '../absence.ts';
 import { changesOf, isEmpty, newPassword, withDefaults } from '../changes.ts';
 import { createOrFind } from '../create-or-find.ts';
+import { finalSnapshotName } from '../final-snapshot.ts';
 import { laterOn } from '../patience.ts';
 import { hasToken, wantedTags } from '../tags.ts';
 import { elastiCache, syncCacheTags, tagsOf } from './elasticache.ts';
@@ -48,6 +49,7 @@ export const driver: Driver<Properties> = {
   properties: [...SAME_IN_API, 'Tags'],
   covers: ({ NumCacheClusters }) => Number(NumCacheClusters) === 1,
   repeatable: true,
+  snapshots: true,
 
   create(context, properties) {
     const ReplicationGroupId = nameOf(context, properties);
@@ -118,11 +120,12 @@ export const driver: Driver<Properties> = {
     };
   },
 
-  async delete(context, ReplicationGroupId) {
+  async delete(context, ReplicationGroupId, _, { snapshot } = {}) {
     const status = (await describe(context, ReplicationGroupId))?.Status;
     if (status !== 'available' && status !== 'create-failed') return;
+    // One whose creation failed has never held data.
     const FinalSnapshotIdentifier =
-      status === 'available' ? `${ReplicationGroupId}-final-${context.token.slice(0, 8)}` : undefined;
+      snapshot && status === 'available' ? finalSnapshotName(context, ReplicationGroupId) : undefined;
     const command = new DeleteReplicationGroupCommand({ ReplicationGroupId, FinalSnapshotIdentifier });
     await unlessMissing(laterOn(OCCUPIED, elastiCache(context).send(command)), MISSING);
   },

@@ -7,10 +7,11 @@ import {
   type ModifyDBInstanceMessage,
 } from '@aws-sdk/client-rds';
 import type { Attributes } from '../../../../model/cloud.ts';
-import type { Driver, DriverContext } from '../../driver.ts';
+import { Refused, type Driver, type DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
 import { changesOf, isEmpty, newPassword, withDefaults } from '../changes.ts';
 import { createOrFind } from '../create-or-find.ts';
+import { finalSnapshotName } from '../final-snapshot.ts';
 import { laterOn } from '../patience.ts';
 import { hasToken, readTags, wantedTags } from '../tags.ts';
 import { DEFAULTS, respelt, SAME_IN_API, settingsOf, type Properties } from './instance-settings.ts';
@@ -22,6 +23,10 @@ const AT_REST = ['available', 'storage-optimization', 'stopped'];
 const BROKEN = /^(?:failed|incompatible-|inaccessible-|insufficient-capacity|restore-error|upgrade-failed)/;
 /** RDS deletes these only without a snapshot. */
 const BEYOND_SNAPSHOT = ['failed', 'incompatible-restore', 'incompatible-network'];
+
+/** One that never came up has had no client, and the data of a cluster's member is the cluster's. */
+const hasData = (live: DBInstance): boolean =>
+  live.Endpoint?.Address !== undefined && live.DBClusterIdentifier === undefined;
 
 const nameOf = (context: DriverContext, { DBInstanceIdentifier }: Properties): string =>
   DBInstanceIdentifier?.toLowerCase() ?? context.generatedName(63);
@@ -54,6 +59,7 @@ function attributesOf({ DBInstanceArn, DbiResourceId = '', Endpoint }: DBInstanc
 export const driver: Driver<Properties> = {
   properties: [...SAME_IN_API, 'AllocatedStorage', 'Tags', 'VPCSecurityGroups'],
   repeatable: true,
+  snapshots: true,
 
   create(context, properties) {
     const DBInstanceIdentifier = nameOf(context, properties);
@@ -114,19 +120,25 @@ export const driver: Driver<Properties> = {
     };
   },
 
-  // The user has confirmed the deletion by now, so the protection has done its work.
-  async delete(context, DBInstanceIdentifier) {
+  async delete(context, DBInstanceIdentifier, _, { snapshot, unprotect } = {}) {
     const live = await describe(context, DBInstanceIdentifier);
     const status = live?.DBInstanceStatus ?? '';
     if (live === undefined || status === 'deleting' || status === 'creating') return;
+    const final = snapshot && hasData(live) ? finalSnapshotName(context, DBInstanceIdentifier) : undefined;
+    if (final !== undefined && BEYOND_SNAPSHOT.includes(status))
+      throw new Refused(
+        `RDS takes no snapshot in the state ${status}. Repair the database, or delete it in AWS`,
+      );
     if (live.DeletionProtection) {
+      if (!unprotect) throw new Refused('The database has deletion protection. Turn that off first');
       await modify(context, { DBInstanceIdentifier, DeletionProtection: false });
       return;
     }
-    const snapshot = BEYOND_SNAPSHOT.includes(status)
-      ? { SkipFinalSnapshot: true }
-      : { FinalDBSnapshotIdentifier: `${DBInstanceIdentifier}-final-${context.token.slice(0, 8)}` };
-    const deleted = rds(context).send(new DeleteDBInstanceCommand({ DBInstanceIdentifier, ...snapshot }));
-    await unlessMissing(laterOn(OCCUPIED, deleted), MISSING);
+    const command = new DeleteDBInstanceCommand({
+      DBInstanceIdentifier,
+      FinalDBSnapshotIdentifier: final,
+      SkipFinalSnapshot: final === undefined,
+    });
+    await unlessMissing(laterOn(OCCUPIED, rds(context).send(command)), MISSING);
   },
 };
