@@ -13,6 +13,7 @@ const OUTPUT = fileURLToPath(new URL('../lib/model/validators.generated.js', imp
 if (!existsSync(OUTPUT)) await writeFile(OUTPUT, 'export const validators = {};\n');
 const { inputSchema, ROUTE_IDS } = await import('../lib/contract/routes.ts');
 const { DOCUMENT_SCHEMAS } = await import('../lib/documents/schemas.ts');
+const { StateV3, StateV4 } = await import('../lib/stacks/state/state-schema.ts');
 
 function compile(schemas: readonly TSchema[], allErrors: boolean): string {
   const ajv = new Ajv({
@@ -28,7 +29,8 @@ function compile(schemas: readonly TSchema[], allErrors: boolean): string {
 }
 
 // A request stops at its first fault: nothing bounds how many a large body can hold.
-const code = compile(ROUTE_IDS.map(inputSchema), false) + compile(DOCUMENT_SCHEMAS, true);
+const code =
+  compile([...ROUTE_IDS.map(inputSchema), StateV3, StateV4], false) + compile(DOCUMENT_SCHEMAS, true);
 
 // Ajv's standalone code loads its helpers with `require`; bundling turns it into one ES module.
 const { outputFiles } = await build({

@@ -11,8 +11,8 @@ import { openPlanJob } from '../stacks/jobs/plan-jobs.ts';
 import { Contention } from '../store/contention.ts';
 import { AuditTrail } from './audit-trail.ts';
 import { dispatch, NOBODY } from './dispatch.ts';
-import { bearerToken, deadlineOf, readInput, routerPath } from './http-request.ts';
-import { encode, failure, success, type Response } from './http-response.ts';
+import { deadlineOf, readInput, routerPath, tokenOf } from './http-request.ts';
+import { encode, failure, isReply, success, type Response } from './http-response.ts';
 import type { Operations } from './operation.ts';
 import type { Services } from './services.ts';
 
@@ -61,7 +61,8 @@ async function serve(
   const engine = { ...services, log };
   let trail: AuditTrail | undefined;
   try {
-    const principal = route.access === 'public' ? NOBODY : await authenticate(services, event);
+    const principal =
+      route.access === 'public' ? NOBODY : await authenticate(services, tokenOf(route, event));
     // A stranger must not be able to fill the audit log. A webhook records itself once it is verified.
     if (principal !== NOBODY)
       trail = new AuditTrail(engine, principal, id, event.pathParameters ?? {}, context.awsRequestId);
@@ -80,7 +81,8 @@ async function serve(
       if (!(error instanceof NeedsWorker) || stack === undefined) throw error;
       return openPlanJob(engine, { route: id, stack, input, requester: principal.identity });
     });
-    await trail?.succeed(output);
+    const refusal = isReply(route, output) ? output.refusal : undefined;
+    await (refusal ? trail?.refuse(refusal) : trail?.succeed(output));
     const response = success(route, output);
     log.info(
       { status: response.statusCode, actor: trail?.actor, ms: services.clock.now() - began },
@@ -102,8 +104,7 @@ async function serve(
   }
 }
 
-async function authenticate({ tokens, oidc }: Services, event: APIGatewayProxyEventV2): Promise<Principal> {
-  const token = bearerToken(event);
+async function authenticate({ tokens, oidc }: Services, token: string | undefined): Promise<Principal> {
   if (token === undefined)
     throw new PlumblineError('unauthenticated', 'Send a token as Authorization: Bearer');
   const principal = await tokens.authenticate(token);

@@ -25,15 +25,26 @@ export function deadlineOf(event: APIGatewayProxyEventV2, context: Context, now:
   );
 }
 
-export function bearerToken(event: APIGatewayProxyEventV2): string | undefined {
-  return /^Bearer +(\S+) *$/i.exec(event.headers['authorization'] ?? '')?.[1];
+/** A bearer token, or the password of Basic auth under any user name. */
+export function tokenIn(authorization = ''): string | undefined {
+  const [, scheme = '', credentials] = /^(Bearer|Basic) +(\S+) *$/i.exec(authorization) ?? [];
+  if (credentials === undefined || scheme.toLowerCase() === 'bearer') return credentials;
+  return /^[^:]*:(\S+)\s*$/.exec(Buffer.from(credentials, 'base64').toString())?.[1];
+}
+
+/** A browser repeats Basic auth unasked, so only the protocols that know no other way may use it. */
+export function tokenOf(
+  route: Route,
+  { headers: { authorization = '' } }: APIGatewayProxyEventV2,
+): string | undefined {
+  return route.protocol !== undefined || /^Bearer /i.test(authorization) ? tokenIn(authorization) : undefined;
 }
 
 /** The parts of the event that the route declares, not yet checked against its schema. */
 export async function readInput(route: Route, event: APIGatewayProxyEventV2): Promise<unknown> {
   const { params, query, headers, body, raw } = route.input.properties;
   const given = event.queryStringParameters ?? {};
-  const unknown = query ? undefined : Object.keys(given)[0];
+  const unknown = query || route.protocol ? undefined : Object.keys(given)[0];
   if (unknown !== undefined)
     throw new PlumblineError('invalid_request', 'This route takes no query parameters');
   const hasContent = Boolean(event.body) || route.input.required?.includes('body');
@@ -42,10 +53,15 @@ export async function readInput(route: Route, event: APIGatewayProxyEventV2): Pr
     query: query && typed(query, given),
     headers:
       headers &&
-      Object.fromEntries(Object.keys(headers['properties']).map((name) => [name, event.headers[name]])),
+      Object.fromEntries(Object.keys(headers['properties']).map((name) => [name, headerOf(event, name)])),
     body: body && hasContent ? await readBody(event) : undefined,
     raw: raw && bytesOf(event).toString('base64'),
   };
+}
+
+/** API Gateway takes the cookies out of the headers. */
+function headerOf({ headers, cookies }: APIGatewayProxyEventV2, name: string): string | undefined {
+  return name === 'cookie' && cookies ? cookies.join('; ') : headers[name];
 }
 
 /** The router knows the rest of a path only as `proxy`. */

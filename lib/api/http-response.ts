@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
-import type { Route } from '../contract/route.ts';
+import type { Reply, Route } from '../contract/route.ts';
 import { PlumblineError } from '../model/error.ts';
 import { LIMITS } from '../model/limits.ts';
 
@@ -11,7 +11,12 @@ const pack = promisify(gzip);
 const SMALLEST_WORTH_PACKING = 1024;
 const ROOM_FOR_HEADERS = 4096;
 
+export function isReply(route: Route, output: object): output is Reply {
+  return route.protocol !== undefined && 'status' in output;
+}
+
 export function success(route: Route, output: object): Response {
+  if (isReply(route, output)) return respond(output);
   const pollUrl =
     route.method !== 'GET' && 'poll_url' in output && typeof output.poll_url === 'string'
       ? output.poll_url
@@ -27,9 +32,13 @@ export function failure(error: PlumblineError): Response {
   return json(error.status, error, error.status === 401 ? { 'www-authenticate': 'Bearer' } : {});
 }
 
-function json(statusCode: number, value: object, headers: Record<string, string>): Response {
+function json(status: number, value: object, headers: Record<string, string>): Response {
+  return respond({ status, headers, body: JSON.stringify(value) });
+}
+
+function respond({ status, headers, cookies, body = '', base64 }: Reply): Response {
   return {
-    statusCode,
+    statusCode: status,
     headers: {
       'content-type': 'application/json; charset=utf-8',
       'cache-control': 'no-store',
@@ -37,13 +46,15 @@ function json(statusCode: number, value: object, headers: Record<string, string>
       vary: 'accept-encoding',
       ...headers,
     },
-    body: JSON.stringify(value),
+    body,
+    ...(cookies && { cookies }),
+    ...(base64 && { isBase64Encoded: true }),
   };
 }
 
 /** Compresses where the caller allows. An answer that Lambda would drop becomes one that says so. */
 export async function encode(response: Response, event: APIGatewayProxyEventV2): Promise<Response> {
-  const { body = '' } = response;
+  const { body = '', isBase64Encoded } = response;
   if (body.length < SMALLEST_WORTH_PACKING) return response;
   const acceptsGzip = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i.test(
     event.headers['accept-encoding'] ?? '',
@@ -52,7 +63,9 @@ export async function encode(response: Response, event: APIGatewayProxyEventV2):
     ? {
         ...response,
         headers: { ...response.headers, 'content-encoding': 'gzip' },
-        body: (await pack(body, { level: 3 })).toString('base64'),
+        body: (await pack(Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8'), { level: 3 })).toString(
+          'base64',
+        ),
         isBase64Encoded: true,
       }
     : response;

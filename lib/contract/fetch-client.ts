@@ -7,7 +7,7 @@ import type { Route } from './route.ts';
 import type { Input, Output, RouteId } from './routes.ts';
 
 /** What a client must know of a route. It has no schemas, so that a browser needn't load them. */
-export interface Endpoint extends Pick<Route, 'method' | 'path' | 'defers'> {
+export interface Endpoint extends Pick<Route, 'method' | 'path' | 'defers' | 'protocol'> {
   readonly onlyReads: boolean;
 }
 
@@ -27,6 +27,7 @@ interface Parts {
   readonly query?: Values;
   readonly headers?: Values;
   readonly body?: object;
+  readonly raw?: string;
 }
 
 const GZIP_FROM_CHARACTERS = 8192;
@@ -45,7 +46,7 @@ export function createFetchClient({ base, endpointOf, token, headers }: FetchCli
       typeof token === 'function' ? checked(await token()) : token,
     );
     const repeatable = isSafeToRepeat(route, parts);
-    return pRetry(() => exchange(base, target, request), {
+    return pRetry(() => exchange(base, route, target, request), {
       retries: 3,
       minTimeout: 150,
       randomize: true,
@@ -111,6 +112,10 @@ async function requestOf(route: Endpoint, parts: Parts, token: string | undefine
   ]);
   if (token !== undefined) headers.set('authorization', `Bearer ${token}`);
   const request: RequestInit = { method: route.method, headers, redirect: 'manual' };
+  if (parts.raw) {
+    if (!headers.has('content-type')) headers.set('content-type', 'application/octet-stream');
+    return { ...request, body: Uint8Array.from(atob(parts.raw), (byte) => byte.charCodeAt(0)) };
+  }
   if (parts.body === undefined) return request;
 
   const json = JSON.stringify(parts.body);
@@ -128,7 +133,12 @@ function isSafeToRepeat(route: Endpoint, { headers, body }: Parts): boolean {
   return route.onlyReads || key !== undefined;
 }
 
-async function exchange(base: string, target: string, request: RequestInit): Promise<unknown> {
+async function exchange(
+  base: string,
+  route: Endpoint,
+  target: string,
+  request: RequestInit,
+): Promise<unknown> {
   let response: Response;
   let text: string;
   try {
@@ -141,9 +151,12 @@ async function exchange(base: string, target: string, request: RequestInit): Pro
 
   const { status } = response;
   const answer = parseJson(text);
-  if (response.ok && isObject(answer)) return answer;
-  if (isErrorBody(answer))
+  if (response.ok && route.protocol === undefined && isObject(answer)) return answer;
+  if (!response.ok && isErrorBody(answer))
     throw new PlumblineError(answer.code, answer.error, { status, issues: answer.issues });
+  // Only the service names the request; a gateway's own refusal is no reply.
+  if (route.protocol !== undefined && response.headers.has('x-request-id'))
+    return { status, headers: Object.fromEntries(response.headers), body: text };
   throw foreignAnswer(base, response);
 }
 

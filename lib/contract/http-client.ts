@@ -18,7 +18,8 @@ export function createHttpClient({ url, token }: HttpClientOptions): Client {
 
 export function endpointOf(id: RouteId): Endpoint {
   const route = routeOf(id);
-  return { method: route.method, path: route.path, defers: route.defers, onlyReads: onlyReads(route) };
+  const { method, path, defers, protocol } = route;
+  return { method, path, defers, protocol, onlyReads: onlyReads(route) };
 }
 
 /** One spelling for each service: no last slash, and no `/api/v1`. */

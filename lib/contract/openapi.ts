@@ -68,7 +68,9 @@ function operationOf(id: RouteId, route: Route, components: Components): JsonObj
       requestBody: { required: route.input.required?.includes('body') ?? false, content: content(body) },
     }),
     responses: {
-      [route.status ?? 200]: { description: 'Done.', content: content(route.output) },
+      [route.status ?? 200]: route.protocol
+        ? { description: `As ${route.protocol} has it.` }
+        : { description: 'Done.', content: content(route.output) },
       ...(mayGoOn && {
         202: { description: 'The work goes on: GET `poll_url`.', content: content(route.output) },
       }),

@@ -1,4 +1,5 @@
 import { Type, type Static, type TObject, type TSchema } from '@sinclair/typebox';
+import type { PlumblineError } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 
 /** The Lambda function that serves a route. */
@@ -20,7 +21,8 @@ export interface Route {
   readonly summary: string;
   /**
    * What the caller sends: any of `params`, `query`, `headers` (in lower case) and `body`.
-   * A route that checks a signature takes `raw` in place of `body`: the bytes as they came, in base64.
+   * A route that checks a signature or has a `protocol` takes `raw` in place of `body`: the bytes as they came,
+   * in base64.
    */
   readonly input: TObject;
   readonly output: TSchema;
@@ -28,7 +30,28 @@ export interface Route {
   readonly status?: 201 | 202;
   /** Where the stack has cloud resources, the answer may be 202 and a plan job, whose `result` is the output. */
   readonly defers?: true;
+  /**
+   * Names the protocol of a route that doesn't speak this API's JSON. Its `output` is `Reply`, and a token may
+   * come as the password of Basic auth. With credentials of another kind, it is `public` and reads `headers`.
+   */
+  readonly protocol?: string;
 }
+
+/** The whole answer of a route with a `protocol`. An error that its operation throws is still sent as JSON. */
+export const Reply = Type.Object({
+  status: Type.Integer(),
+  /** In lower case. `content-type` is JSON's unless it is given. */
+  headers: Type.Optional(Type.Record(Type.String(), Type.String())),
+  /** Values of Set-Cookie. */
+  cookies: Type.Optional(Type.Array(Type.String())),
+  body: Type.Optional(Type.String()),
+  /** The body is bytes, given in base64. */
+  base64: Type.Optional(Type.Boolean()),
+});
+export type Reply = Static<typeof Reply> & {
+  /** Why it refuses, for the audit log. It isn't sent. */
+  readonly refusal?: PlumblineError;
+};
 
 export type InputOf<Declared extends Route> = Static<Declared['input']>;
 export type OutputOf<Declared extends Route> = Static<Declared['output']>;

@@ -58,9 +58,10 @@ export async function startGateway({ port, invoke, prove, log }: GatewayOptions)
   const server: Server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     const sent = new Promise((resolve) => response.once('close', resolve));
     answer(request, sent)
-      .then(({ statusCode = 200, headers = {}, body = '', isBase64Encoded }) => {
+      .then(({ statusCode = 200, headers = {}, cookies = [], body = '', isBase64Encoded }) => {
         response.statusCode = statusCode;
         for (const [name, value] of Object.entries(headers)) response.setHeader(name, String(value));
+        response.setHeader('set-cookie', cookies);
         response.end(Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8'));
       })
       .catch((err: unknown) => {

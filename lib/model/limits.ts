@@ -18,6 +18,8 @@ export const LIMITS = {
   attachedPerApp: 100,
   /** What is tracked of one document's AWS resources, old and new together. It is one DynamoDB item. */
   cloudRecordBytes: 300 * KIB,
+  /** One Terraform state. Its client sends it unpacked, and Lambda counts it after escaping or base64. */
+  stateBytes: 4 * MIB,
   keysPerRead: 1000,
   /** Lambda's cap on a request or a response, after base64. */
   payloadBytes: 6 * MIB,

@@ -1,0 +1,120 @@
+import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import type { Reply } from '../../contract/route.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { isObject } from '../../model/json.ts';
+import type { StateAddress } from '../../model/module.ts';
+import { holderOf, lockState, StateLocked, unlockState } from './lock.ts';
+import { readStateText } from './read.ts';
+import type { Lock, LockInfo, StateStore } from './records.ts';
+import { writeState, type StateWrite } from './write.ts';
+
+// Terraform's HTTP backend. Whoever mounts these has decided that the caller may use the state.
+
+export interface BackendCall {
+  readonly address: StateAddress;
+  readonly actor: string;
+  /** The runner's job that calls, if one does. */
+  readonly job?: string;
+}
+
+/** The `input` of a route that takes `raw`. */
+export interface BackendInput {
+  readonly raw: string;
+  readonly query?: { readonly ID?: string };
+  readonly headers?: { readonly 'content-md5'?: string };
+}
+
+const LONGEST_LOCK_MEMBER = 256;
+
+export async function backendGet(store: StateStore, { address }: BackendCall): Promise<Reply> {
+  const text = await readStateText(store, address);
+  // 404 would do as well, but is also what a mistyped address answers.
+  if (text === undefined) return { status: 204 };
+  return { status: 200, headers: { 'content-md5': md5(text) }, body: text };
+}
+
+export async function backendPost(store: StateStore, call: BackendCall, input: BackendInput): Promise<Reply> {
+  await writeState(store, call.address, writeIn(call, input));
+  return { status: 200 };
+}
+
+export function backendLock(
+  store: StateStore,
+  { address, actor, job }: BackendCall,
+  input: BackendInput,
+): Promise<Reply> {
+  return withHolder(lockState(store, address, { info: lockInfoIn(input), actor, job }));
+}
+
+/** `terraform force-unlock` sends no ID, so none frees any lock. A job frees only its own, and nobody else frees that. */
+export function backendUnlock(
+  store: StateStore,
+  { address, job }: BackendCall,
+  input: BackendInput,
+): Promise<Reply> {
+  const id = input.raw === '' ? undefined : lockInfoIn(input).ID;
+  return withHolder(
+    unlockState(store, address, (lock) => lock.job === job && (id === undefined || id === lock.info.ID)),
+  );
+}
+
+export function writeIn({ actor }: BackendCall, input: BackendInput): StateWrite {
+  return { text: textIn(input), actor, lockId: input.query?.ID || undefined };
+}
+
+export function lockInfoIn(input: BackendInput): LockInfo {
+  const sent = parseJson(textIn(input));
+  const member = (name: string): string | undefined => {
+    const value = isObject(sent) ? sent[name] : undefined;
+    return typeof value === 'string'
+      ? value.replaceAll(/\p{Cc}/gu, ' ').slice(0, LONGEST_LOCK_MEMBER)
+      : undefined;
+  };
+  const ID = member('ID');
+  if (!ID)
+    throw new PlumblineError('invalid_request', "The body must be Terraform's lock info: JSON with an ID");
+  return {
+    ID,
+    Operation: member('Operation'),
+    Who: member('Who'),
+    Info: member('Info'),
+    Version: member('Version'),
+  };
+}
+
+async function withHolder(change: Promise<void>): Promise<Reply> {
+  try {
+    await change;
+    return { status: 200 };
+  } catch (error) {
+    if (!(error instanceof StateLocked)) throw error;
+    const reply: Reply = { status: error.status, body: JSON.stringify(shown(error.lock)), refusal: error };
+    return reply;
+  }
+}
+
+function shown(lock: Lock): object {
+  return { ...lock.info, Who: holderOf(lock), Created: lock.at };
+}
+
+function textIn({ raw, headers }: BackendInput): string {
+  const bytes = Buffer.from(raw, 'base64');
+  const checksum = headers?.['content-md5'];
+  if (checksum !== undefined && checksum !== md5(bytes))
+    throw new PlumblineError('invalid_request', "The body doesn't match its Content-MD5");
+  if (!isUtf8(bytes)) throw new PlumblineError('invalid_request', 'The body must be JSON, in UTF-8');
+  return bytes.toString();
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function md5(content: string | Uint8Array): string {
+  return createHash('md5').update(content).digest('base64');
+}

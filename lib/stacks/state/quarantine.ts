@@ -1,0 +1,69 @@
+import { timestamp } from '../../model/clock.ts';
+import { PlumblineError } from '../../model/error.ts';
+import type { StateAddress } from '../../model/module.ts';
+import type { ItemKey } from '../../store/table.ts';
+import {
+  keepText,
+  nameOf,
+  QUARANTINED,
+  quarantineOf,
+  type Quarantined,
+  type StateStore,
+  type Summary,
+} from './records.ts';
+import { parseState, summaryOf } from './state-file.ts';
+
+const LONGEST_REASON = 1000;
+
+const keyOf = (stackId: string, id: string): ItemKey => ({ pk: quarantineOf(stackId), sk: id });
+
+/** Keeps a text, state or not, until someone accepts or discards it. The same text is kept once. Gives its id. */
+export async function quarantine(
+  store: StateStore,
+  address: StateAddress,
+  { text, reason, actor }: { readonly text: string; readonly reason: string; readonly actor: string },
+): Promise<string> {
+  const { stackId, module } = address;
+  const id = store.keyring.digest(`quarantine/${stackId}/${module}`, text).slice(0, 16);
+  if (await store.table.get(QUARANTINED, keyOf(stackId, id))) return id;
+  await store.table.append(QUARANTINED, keyOf(stackId, id), {
+    id,
+    module,
+    reason: reason.slice(0, LONGEST_REASON),
+    summary: summarize(text),
+    blob: await keepText(store, address, text),
+    bytes: Buffer.byteLength(text),
+    actor,
+    at: timestamp(store.clock),
+  });
+  return id;
+}
+
+export async function requireQuarantined(
+  { table }: StateStore,
+  address: StateAddress,
+  id: string,
+): Promise<Quarantined> {
+  const entry = (await table.get(QUARANTINED, keyOf(address.stackId, id)))?.value;
+  if (entry?.module === address.module) return entry;
+  throw new PlumblineError('not_found', `The quarantine of ${nameOf(address)} holds no ${id}`);
+}
+
+export async function discardQuarantined(
+  store: StateStore,
+  address: StateAddress,
+  id: string,
+): Promise<void> {
+  const { blob } = await requireQuarantined(store, address, id);
+  await store.table.delete(keyOf(address.stackId, id));
+  await store.archive.delete(blob);
+}
+
+function summarize(text: string): Summary | undefined {
+  try {
+    return summaryOf(parseState(text));
+  } catch (error) {
+    if (error instanceof PlumblineError) return undefined;
+    throw error;
+  }
+}

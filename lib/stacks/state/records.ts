@@ -1,0 +1,101 @@
+import type { StateAddress, StatePosition } from '../../model/module.ts';
+import { SEALED } from '../../store/archive.ts';
+import { Format } from '../../store/format.ts';
+import { sortable, type ItemKey } from '../../store/table.ts';
+import type { Engine } from '../engine.ts';
+
+export type StateStore = Pick<Engine, 'table' | 'archive' | 'keyring' | 'clock'>;
+
+/** What a client says of itself when it locks. The names are Terraform's. */
+export interface LockInfo {
+  readonly ID: string;
+  readonly Operation?: string;
+  readonly Who?: string;
+  readonly Info?: string;
+  readonly Version?: string;
+}
+
+export interface Lock {
+  readonly info: LockInfo;
+  /** Who the service knows the holder to be. */
+  readonly actor: string;
+  readonly at: string;
+  /** The runner's job that holds it. Any other lock lasts until it is unlocked. */
+  readonly job?: string;
+}
+
+/** What is known of a state without opening its blob. */
+export interface Summary extends StatePosition {
+  readonly terraformVersion?: string;
+  /** Managed instances. */
+  readonly resources: number;
+}
+
+interface Kept {
+  readonly blob: string;
+  readonly bytes: number;
+  readonly actor: string;
+  readonly at: string;
+}
+
+export interface Version extends Kept, Summary {
+  /** Counts from 1. Serials may skip. */
+  readonly number: number;
+  /** Of the content, whatever its layout. */
+  readonly digest: string;
+  /** What made it, like `apply` or `restore 3`. */
+  readonly cause: string;
+}
+
+export interface Quarantined extends Kept {
+  readonly id: string;
+  readonly module: string;
+  readonly reason: string;
+  /** Absent for a text that isn't a state. */
+  readonly summary?: Summary;
+}
+
+/** The lock and the pointer share an item, so that one conditional write checks the one and moves the other. */
+export interface StateRecord {
+  readonly lock?: Lock;
+  /** It is copied out to the versions before the next takes its place. */
+  readonly current?: Version;
+}
+
+export const STATE = new Format<StateRecord>('state', 1);
+export const VERSION = new Format<Version>('state-version', 1);
+export const QUARANTINED = new Format<Quarantined>('state-quarantined', 1);
+export const STATE_TEXT = new Format<string>('state-text', 1);
+
+export const statesOf = (stackId: string): string => `states#${stackId}`;
+export const quarantineOf = (stackId: string): string => `state-quarantine#${stackId}`;
+export const versionsOf = ({ stackId, module }: StateAddress): string =>
+  `state-versions#${stackId}#${module}`;
+
+export const stateKey = ({ stackId, module }: StateAddress): ItemKey => ({
+  pk: statesOf(stackId),
+  sk: module,
+});
+export const versionKey = (address: StateAddress, number: number): ItemKey => ({
+  pk: versionsOf(address),
+  sk: sortable(number),
+});
+
+export function nameOf({ stack, module }: StateAddress): string {
+  return `${stack}/${module}`;
+}
+
+export async function findRecord({ table }: StateStore, address: StateAddress): Promise<StateRecord> {
+  return (await table.get(STATE, stateKey(address)))?.value ?? {};
+}
+
+/** Seals a text in a blob of its own, and gives the blob's key. */
+export async function keepText(
+  { archive }: StateStore,
+  { stackId }: StateAddress,
+  text: string,
+): Promise<string> {
+  const blob = `${SEALED}states/${stackId}/${crypto.randomUUID()}`;
+  await archive.put(STATE_TEXT, blob, text);
+  return blob;
+}

@@ -1,0 +1,123 @@
+import { timestamp } from '../../model/clock.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { LIMITS } from '../../model/limits.ts';
+import type { StateAddress } from '../../model/module.ts';
+import { untilUncontended } from '../../store/contention.ts';
+import { operationOf, StateLocked } from './lock.ts';
+import { quarantine } from './quarantine.ts';
+import {
+  keepText,
+  nameOf,
+  STATE,
+  stateKey,
+  VERSION,
+  versionKey,
+  type StateRecord,
+  type StateStore,
+  type Summary,
+  type Version,
+} from './records.ts';
+import { parseState, printState, summaryOf } from './state-file.ts';
+
+export interface StateWrite {
+  readonly text: string;
+  readonly actor: string;
+  /** The lock that the writer believes it holds. */
+  readonly lockId?: string;
+  /** By default, the operation that took the lock. */
+  readonly cause?: string;
+}
+
+/** Makes the text the current state. A state that can't be taken is put in quarantine, and then refused. */
+export async function writeState(
+  store: StateStore,
+  address: StateAddress,
+  write: StateWrite,
+): Promise<Version> {
+  try {
+    return await commit(store, address, write, ({ current }, next) => {
+      if (current === undefined) return;
+      if (next.lineage !== current.lineage)
+        throw diverged(address, `the lineage ${current.lineage}, but this one has ${next.lineage}`);
+      if (next.serial <= current.serial)
+        throw diverged(
+          address,
+          `the serial ${current.serial}, and this one has ${next.serial} with other content`,
+        );
+    });
+  } catch (error) {
+    if (!(error instanceof PlumblineError) || error.code === 'invalid_request') throw error;
+    throw await setAside(store, address, write, error);
+  }
+}
+
+/** Puts a refused write in quarantine, and gives the refusal with the way to it. */
+export async function setAside(
+  store: StateStore,
+  address: StateAddress,
+  write: StateWrite,
+  { code, message }: PlumblineError,
+): Promise<PlumblineError> {
+  const id = await quarantine(store, address, { ...write, reason: message });
+  return new PlumblineError(
+    code,
+    `${message}. What you sent is kept in quarantine as ${id}: see \`plumbline state quarantine list --stack ${address.stack}\``,
+  );
+}
+
+/** Stores the blob, and then moves the pointer in the one write that also checks the lock. */
+export async function commit(
+  store: StateStore,
+  address: StateAddress,
+  { text, actor, lockId, cause }: StateWrite,
+  check: (record: StateRecord, next: Summary) => void,
+): Promise<Version> {
+  const { table, keyring, clock } = store;
+  const bytes = Buffer.byteLength(text);
+  if (bytes > LIMITS.stateBytes) throw tooLarge(bytes);
+  const file = parseState(text);
+  const summary = summaryOf(file);
+  const digest = keyring.digest('state', printState(file));
+  let blob: string | undefined;
+
+  return untilUncontended(async () => {
+    const read = await table.get(STATE, stateKey(address));
+    const record = read?.value ?? {};
+    const { current, lock } = record;
+    // This is also how a write that landed, but lost its answer, finds itself.
+    if (current?.digest === digest) return current;
+    if (lock && lock.info.ID !== lockId) throw new StateLocked(address, lock);
+    if (!lock && lockId !== undefined)
+      throw new PlumblineError(
+        'state_locked',
+        `The lock on the state ${nameOf(address)} was taken away during this operation`,
+      );
+    check(record, summary);
+
+    blob ??= await keepText(store, address, text);
+    if (current) await table.append(VERSION, versionKey(address, current.number), current);
+    const next: Version = {
+      ...summary,
+      number: (current?.number ?? 0) + 1,
+      cause: cause ?? operationOf(lock?.info) ?? 'write',
+      digest,
+      blob,
+      bytes,
+      actor,
+      at: timestamp(clock),
+    };
+    await table.swap(STATE, stateKey(address), read, { ...record, current: next });
+    return next;
+  });
+}
+
+function diverged(address: StateAddress, difference: string): PlumblineError {
+  return new PlumblineError('state_diverged', `The state ${nameOf(address)} has ${difference}`);
+}
+
+function tooLarge(bytes: number): PlumblineError {
+  return new PlumblineError(
+    'limit_exceeded',
+    `The state has ${bytes} bytes, past the limit of ${LIMITS.stateBytes / 2 ** 20} MiB that Lambda's payload sets; split it into several modules`,
+  );
+}
