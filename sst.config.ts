@@ -14,7 +14,8 @@ export default $config({
     },
   }),
   async run() {
-    const { api } = await import('./infra/api.ts');
+    const { api } = await import('./infra/gateway.ts');
+    await import('./infra/api.ts');
     const { alarms } = await import('./infra/alarms.ts');
     const { adminToken } = await import('./infra/secrets.ts');
     const { worker } = await import('./infra/worker.ts');

@@ -24,6 +24,7 @@ export function withServices<Event, Result>(
     bucket: variable('PLUMBLINE_BUCKET'),
     queueUrl: variable('PLUMBLINE_QUEUE_URL'),
   });
+  const publicUrl = variable('PLUMBLINE_PUBLIC_URL');
   // Lambda freezes the process when the handler returns, so a buffered line could be lost.
   const log = pino(
     { base: undefined, formatters: { level: (level) => ({ level }) } },
@@ -44,7 +45,13 @@ export function withServices<Event, Result>(
         readSecret('PLUMBLINE_MASTER_KEY_ARN'),
         readSecret('PLUMBLINE_ADMIN_TOKEN_ARN'),
       ]);
-      const services = createServices({ stores, masterKey: Buffer.from(key, 'base64'), adminToken, log });
+      const services = createServices({
+        stores,
+        masterKey: Buffer.from(key, 'base64'),
+        adminToken,
+        log,
+        publicUrl: () => publicUrl,
+      });
       current = { handler: create(services), expires: Date.now() + SECRETS_LIFE_MS };
     }
     return current.handler(event, context);

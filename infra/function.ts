@@ -1,3 +1,4 @@
+import { api } from './gateway.ts';
 import { PERMISSIONS, type FunctionName } from './permissions.ts';
 import { queue } from './queue.ts';
 import { adminToken, masterKey } from './secrets.ts';
@@ -20,6 +21,7 @@ export function createFunction(
     dev: false,
     permissions: PERMISSIONS[name],
     environment: {
+      PLUMBLINE_PUBLIC_URL: api.url,
       PLUMBLINE_TABLE: table.name,
       PLUMBLINE_BUCKET: bucket.name,
       PLUMBLINE_QUEUE_URL: queue.url,

@@ -57,6 +57,10 @@ const eraseBlobs: Permission[] = [
   { actions: ['s3:DeleteObject', 's3:DeleteObjectVersion'], resources: [$interpolate`${bucket.arn}/*`] },
   { actions: ['s3:ListBucketVersions'], resources: [bucket.arn] },
 ];
+const keepSessions: Permission[] = [
+  inPartitions(['pass#', 'audit#'], onTable('PutItem')),
+  inPartitions(['pass#'], onTable('DeleteItem')),
+];
 const wakeWorker: Permission = { actions: ['sqs:SendMessage'], resources: [queue.arn] };
 const takeWork: Permission = {
   actions: ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],
@@ -71,6 +75,7 @@ export const PERMISSIONS: Record<FunctionName, Permission[]> = {
   stacks: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker],
   'control-plane': [readSecrets, readTable, writeTable],
   sync: [readSecrets, readTable, writeTable, ...eraseBlobs, wakeWorker],
+  console: [readSecrets, readTable, ...keepSessions],
   worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles],
   schedule: [readSecrets, inPartitions(['due#'], onTable('Query')), wakeWorker],
 };

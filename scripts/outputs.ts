@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { GROUPS } from '../lib/contract/route.ts';
 import { declarations } from './declarations.ts';
@@ -51,5 +51,16 @@ export async function compile(): Promise<Map<string, string>> {
       }),
     ),
   ]);
-  return new Map(parts.flatMap((part) => [...part]));
+  const outputs = parts.flatMap((part) => [...part]);
+  return new Map([...outputs, ...appForLambda(outputs)]);
+}
+
+/** The console's function carries a copy of the app, and finds it as the package does. */
+function appForLambda(outputs: readonly [string, string][]): [string, string][] {
+  const folder = join('dist', 'functions', 'console');
+  const app = outputs.filter(([path]) => dirname(path) === join('dist', 'console'));
+  return [
+    [join(folder, 'package.json'), JSON.stringify({ imports: { '#console/*': './app/*' } })],
+    ...app.map(([path, text]): [string, string] => [join(folder, 'app', basename(path)), text]),
+  ];
 }

@@ -4,13 +4,13 @@ import type { StackBounds } from '../model/stack.ts';
 
 /** Who someone is. Records keep this, and look the rights up again when they need them. */
 export interface Identity {
-  /** `ci` signed in by OIDC, `sync` is a stack's Git sync, and `service` is Plumbline itself. */
-  readonly kind: 'token' | 'ci' | 'sync' | 'service';
+  /** `ci` bore an OIDC token, `person` signed in with a provider, `sync` is a stack's Git sync, and `service` is Plumbline itself. */
+  readonly kind: 'token' | 'ci' | 'person' | 'sync' | 'service';
   readonly id: string;
   readonly name: string;
   /** The ids of whoever made this token, and of whoever made theirs. */
   readonly makers: readonly string[];
-  /** For a CI identity: digests of the conditions of the trust rules that it met. */
+  /** For CI and people: digests of the conditions of the trust rules that it met. */
   readonly trusted?: readonly string[];
 }
 
@@ -26,6 +26,8 @@ export const SERVICE: Identity = { kind: 'service', id: 'plumbline', name: 'plum
 /** Someone with their present rights. Only the server adds `within` and `run`; no request can. */
 export interface Principal extends Rights {
   readonly identity: Identity;
+  /** They came by a browser's session, and not with a token. */
+  readonly inSession?: true;
   /** The stack that is being planned or applied. A grant on it reaches what it may come to own. */
   readonly within?: StackBounds;
   /** The run that acts for them. It writes only the keys of its plan. */

@@ -53,10 +53,10 @@ export class Tokens {
     return record && hasHash(token, record.hash) ? principalOf(record) : undefined;
   }
 
-  /** The present rights of a token, unless it is revoked or has expired. */
-  async rightsOf(id: string): Promise<Rights | undefined> {
-    if (id === FIRST_ADMIN.identity.id) return this.#firstAdminHash === undefined ? undefined : FIRST_ADMIN;
-    return this.#findValid(id);
+  /** The present rights and the hash of a token, unless it is revoked or has expired. */
+  async find(id: string): Promise<(Rights & { readonly hash: string }) | undefined> {
+    if (id !== FIRST_ADMIN.identity.id) return this.#findValid(id);
+    return this.#firstAdminHash === undefined ? undefined : { ...FIRST_ADMIN, hash: this.#firstAdminHash };
   }
 
   /** Whether the token with this id is the only valid admin token. */

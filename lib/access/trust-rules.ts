@@ -36,9 +36,7 @@ export async function putTrustRule(
   const rule = { name, ...request, issuer: own(SHORT_NAMES, request.issuer) ?? request.issuer };
   checkOutboundUrl(rule.issuer, settings);
   checkGrants(rule.grants);
-  if (rule.grants.some(({ verbs }) => verbs.includes('approve'))) {
-    throw new PlumblineError('invalid_request', "A trust rule can't grant approve: approval is a person's");
-  }
+  requireFittingRights(rule);
   requireNarrow(rule);
   await table.put(RULE, { pk: RULES, sk: name }, rule);
   return rule;
@@ -48,6 +46,16 @@ export async function deleteTrustRule(table: Table, name: string): Promise<void>
   const stored = await table.get(RULE, { pk: RULES, sk: name });
   if (stored === undefined) throw new PlumblineError('not_found', `No trust rule is named ${name}`);
   await table.delete(stored);
+}
+
+function requireFittingRights({ people, admin, grants }: TrustRule): void {
+  if (!admin && grants.length === 0)
+    throw new PlumblineError('invalid_request', 'A trust rule needs `admin` or at least one grant');
+  if (!people && (admin || grants.some(({ verbs }) => verbs.includes('approve')))) {
+    const message =
+      "A trust rule for CI can't grant approve or admin: those are a person's, and take `people`";
+    throw new PlumblineError('invalid_request', message);
+  }
 }
 
 function requireNarrow({ issuer, claims }: TrustRule): void {
@@ -79,11 +87,17 @@ export function admits(rule: TrustRule, claims: Readonly<Record<string, unknown>
       .some((value) => ['string', 'number', 'boolean'].includes(typeof value) && fits(String(value)));
   return (
     claims['iss'] === rule.issuer &&
+    !('email' in rule.claims && hasUnverifiedEmail(claims)) &&
     matches('aud', (text) => text === rule.audience) &&
     Object.entries(rule.claims).every(([claim, pattern]) =>
       matches(claim, (text) => fitsPattern(text, pattern)),
     )
   );
+}
+
+/** Some providers let people type any address, and say so in this way. Cognito says it in text. */
+export function hasUnverifiedEmail(claims: Readonly<Record<string, unknown>>): boolean {
+  return claims['email_verified'] === false || claims['email_verified'] === 'false';
 }
 
 function fitsPattern(text: string, pattern: string): boolean {
@@ -100,14 +114,14 @@ function fitsPattern(text: string, pattern: string): boolean {
 }
 
 /** An identity keeps these, and so has a rule's grants for as long as its conditions stay the same. */
-export function conditionsDigest({ issuer, audience, claims }: TrustRule): string {
+export function conditionsDigest({ issuer, audience, claims, people = false }: TrustRule): string {
   return createHash('sha256')
-    .update(stringify([issuer, audience, claims]))
+    .update(stringify([issuer, audience, claims, people]))
     .digest('hex')
     .slice(0, 32);
 }
 
 export function rightsUnder(rules: readonly TrustRule[], trusted: readonly string[]): Rights {
   const met = rules.filter((rule) => trusted.includes(conditionsDigest(rule)));
-  return { admin: false, grants: met.flatMap(({ grants }) => grants) };
+  return { admin: met.some(({ admin }) => admin), grants: met.flatMap(({ grants }) => grants) };
 }

@@ -12,7 +12,7 @@ import type { Services } from './services.ts';
 
 /** The members of a request or an answer that are recorded. It is a list of what is safe, so a new member stays out. */
 const RECORDED = new Set(
-  `name admin grants expires_in issuer audience claims format events stacks origin id when effect
+  `name admin grants expires_in issuer audience claims people client_id scopes format events stacks origin id when effect
    scope project environment allow_prune drift_policy require_approval cloud_accounts allow_modules freeze_windows
    source prune adopt allow_mass_prune allow_weaken no_deploy git_sha emergency only keys mode delete_data
    branch path interval_seconds webhook_only enabled apply deploy write_back reapply

@@ -3,6 +3,7 @@ import type { RouteIdIn } from '../contract/routes.ts';
 import type { Operations } from './operation.ts';
 import { applyOperations } from './operations/apply.ts';
 import { approvalOperations } from './operations/approval.ts';
+import { consoleOperations } from './operations/console.ts';
 import { controlPlaneOperations } from './operations/control-plane.ts';
 import { planOperations } from './operations/plan.ts';
 import { stacksOperations } from './operations/stacks.ts';
@@ -16,4 +17,5 @@ export const OPERATIONS: { readonly [In in Group]: Operations<RouteIdIn<In>> } =
   stacks: stacksOperations,
   'control-plane': controlPlaneOperations,
   sync: syncOperations,
+  console: consoleOperations,
 };

@@ -1,8 +1,6 @@
 import middy from '@middy/core';
 import httpRouter from '@middy/http-router';
 import type { APIGatewayProxyEventV2, Context } from 'aws-lambda';
-import { isJwt } from '../access/oidc.ts';
-import type { Principal } from '../access/principal.ts';
 import { ROUTE_IDS, routeOf, type RouteId } from '../contract/routes.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -10,6 +8,8 @@ import { NeedsWorker } from '../stacks/cloud/access.ts';
 import { openPlanJob } from '../stacks/jobs/plan-jobs.ts';
 import { Contention } from '../store/contention.ts';
 import { AuditTrail } from './audit-trail.ts';
+import { authenticate } from './authenticate.ts';
+import { Browser } from './console/browser.ts';
 import { dispatch, NOBODY } from './dispatch.ts';
 import { deadlineOf, readInput, routerPath, tokenOf } from './http-request.ts';
 import { encode, failure, isReply, success, type Response } from './http-response.ts';
@@ -59,10 +59,11 @@ async function serve(
   const { stack, revision } = event.pathParameters ?? {};
   const log = services.log.child({ requestId: context.awsRequestId, route: id, stack, revision });
   const engine = { ...services, log };
+  const browser = new Browser(event, services.publicUrl);
   let trail: AuditTrail | undefined;
   try {
     const principal =
-      route.access === 'public' ? NOBODY : await authenticate(services, tokenOf(route, event));
+      route.access === 'public' ? NOBODY : await authenticate(services, tokenOf(route, event), browser);
     // A stranger must not be able to fill the audit log. A webhook records itself once it is verified.
     if (principal !== NOBODY)
       trail = new AuditTrail(engine, principal, id, event.pathParameters ?? {}, context.awsRequestId);
@@ -70,6 +71,7 @@ async function serve(
     const output = await dispatch(operations, id, {
       engine,
       principal,
+      browser,
       deadline: deadlineOf(event, context, began),
       stack,
       readInput: () => readInput(route, event),
@@ -88,7 +90,7 @@ async function serve(
       { status: response.statusCode, actor: trail?.actor, ms: services.clock.now() - began },
       'answered',
     );
-    return response;
+    return browser.withCookie(response);
   } catch (error) {
     const refusal = error instanceof PlumblineError ? error : unexpected(error, context);
     await trail?.refuse(refusal);
@@ -102,15 +104,6 @@ async function serve(
     else log.error({ ...line, err: error }, 'failed');
     return failure(refusal);
   }
-}
-
-async function authenticate({ tokens, oidc }: Services, token: string | undefined): Promise<Principal> {
-  if (token === undefined)
-    throw new PlumblineError('unauthenticated', 'Send a token as Authorization: Bearer');
-  const principal = await tokens.authenticate(token);
-  if (principal) return principal;
-  if (isJwt(token)) return oidc.authenticate(token);
-  throw new PlumblineError('unauthenticated', 'The token is unknown, revoked or expired');
 }
 
 function unexpected(error: unknown, { awsRequestId }: Context): PlumblineError {

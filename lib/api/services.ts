@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
-import { Oidc } from '../access/oidc.ts';
+import { Issuers } from '../access/issuers.ts';
 import { NO_RIGHTS } from '../access/principal.ts';
+import { Sessions } from '../access/sessions.ts';
 import { Tokens } from '../access/tokens.ts';
 import { listTrustRules, rightsUnder } from '../access/trust-rules.ts';
 import { Registry } from '../control-plane/registry.ts';
@@ -19,7 +20,8 @@ import { resourceOperations } from './operations/resources.ts';
 
 export interface Services extends Engine {
   readonly tokens: Tokens;
-  readonly oidc: Oidc;
+  readonly issuers: Issuers;
+  readonly sessions: Sessions;
   readonly registry: Registry;
 }
 
@@ -29,6 +31,8 @@ export interface Configuration {
   /** The first admin's token. */
   readonly adminToken?: string;
   readonly log: Logger;
+  /** A function, as a local service learns its port only once it listens. */
+  readonly publicUrl: () => string;
   /** No other process uses these stores, so work that an earlier one left is taken over at once. */
   readonly soleHost?: boolean;
   readonly clock?: Clock;
@@ -54,17 +58,20 @@ export function createServices(configuration: Configuration): Services {
     registry,
     clock,
     log,
-    oidc: new Oidc(table, clock, () => registry.settings()),
+    publicUrl: configuration.publicUrl,
+    issuers: new Issuers(clock, () => registry.settings()),
+    sessions: new Sessions(table, clock, keyring, tokens),
     archive: new Archive(stores.blobs, keyring),
     jobs: new Jobs(table, stores.queue, clock, soleHost),
     parseCache: createParseCache(),
     settings: () => registry.settings(),
     connect: (principal) => inProcessClient(resourceOperations, services, principal),
-    isSoleAdmin: ({ id }) => tokens.isSoleAdmin(id),
+    isSoleAdmin: async ({ id }) =>
+      (await tokens.isSoleAdmin(id)) && !(await listTrustRules(table)).some(({ admin }) => admin),
     rightsOf: async ({ kind, id, trusted = [] }) => {
-      if (kind === 'ci') return rightsUnder(await listTrustRules(table), trusted);
+      if (kind === 'ci' || kind === 'person') return rightsUnder(await listTrustRules(table), trusted);
       if (kind === 'sync') return rightsOfSync(table, id);
-      const { admin, grants } = (await tokens.rightsOf(id)) ?? NO_RIGHTS;
+      const { admin, grants } = (await tokens.find(id)) ?? NO_RIGHTS;
       return { admin, grants };
     },
   };

@@ -15,7 +15,14 @@ export const TrustRuleRequest = closed({
   issuer: url('`github`, `gitlab`, or the URL of any OpenID Connect issuer.'),
   audience: Type.String({ minLength: 1, maxLength: 512, description: "The token's `aud`." }),
   claims: textMap('Claims that must all match. `*` in a value stands for any text.'),
-  grants: Type.Array(Grant, { minItems: 1, maxItems: 100 }),
+  grants: Type.Array(Grant, { maxItems: 100 }),
+  people: Type.Optional(
+    Type.Boolean({
+      description:
+        "For people who sign in to the console, and never for a bearer token. `audience` is the provider's client id.",
+    }),
+  ),
+  admin: Type.Optional(Type.Boolean({ description: 'They may do everything. Only with `people`.' })),
 });
 export type TrustRuleRequest = Static<typeof TrustRuleRequest>;
 
@@ -24,6 +31,37 @@ export const TrustRule = Type.Object(
   { title: 'TrustRule' },
 );
 export type TrustRule = Static<typeof TrustRule>;
+
+const identityProvider = {
+  issuer: url("The provider's issuer URL."),
+  client_id: Type.String({ minLength: 1, maxLength: 512 }),
+  label: Type.String({ minLength: 1, maxLength: 64, description: 'What the sign-in view calls it.' }),
+  scopes: Type.Array(Type.String({ maxLength: 256, pattern: '^[!-~]+$' }), {
+    maxItems: 20,
+    description: 'Besides `openid`. By default, `email` and `profile`.',
+  }),
+};
+
+export const IdentityProviderRequest = closed({
+  ...identityProvider,
+  label: Type.Optional(identityProvider.label),
+  scopes: Type.Optional(identityProvider.scopes),
+  client_secret: Type.Optional(
+    Type.String({ minLength: 1, maxLength: 4096, description: 'Kept sealed. A public client has none.' }),
+  ),
+});
+export type IdentityProviderRequest = Static<typeof IdentityProviderRequest>;
+
+export const IdentityProvider = Type.Object(
+  {
+    name: Type.String(),
+    ...identityProvider,
+    has_client_secret: Type.Boolean(),
+    redirect_uri: Type.String({ description: 'To be registered with the provider.' }),
+  },
+  { title: 'IdentityProvider' },
+);
+export type IdentityProvider = Static<typeof IdentityProvider>;
 
 export const NOTICE_TYPES = ['approval_wanted', 'apply_ended', 'drift_found', 'emergency_rollback'] as const;
 

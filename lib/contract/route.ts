@@ -3,7 +3,7 @@ import type { PlumblineError } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 
 /** The Lambda function that serves a route. */
-export const GROUPS = ['plan', 'apply', 'approval', 'stacks', 'control-plane', 'sync'] as const;
+export const GROUPS = ['plan', 'apply', 'approval', 'stacks', 'control-plane', 'sync', 'console'] as const;
 export type Group = (typeof GROUPS)[number];
 
 /**

@@ -1,11 +1,13 @@
 import type { TObject } from '@sinclair/typebox';
 import type { Group, InputOf, OutputOf, Route } from './route.ts';
+import { consoleRoutes } from './routes/console.ts';
 import { controlPlaneRoutes } from './routes/control-plane.ts';
 import { documentRoutes } from './routes/documents.ts';
 import { exportRoutes } from './routes/export.ts';
 import { governanceRoutes } from './routes/governance.ts';
 import { oversightRoutes } from './routes/oversight.ts';
 import { policyRoutes } from './routes/policy.ts';
+import { sessionRoutes } from './routes/session.ts';
 import { stackRoutes } from './routes/stacks.ts';
 import { syncRoutes } from './routes/sync.ts';
 import { tokenRoutes } from './routes/tokens.ts';
@@ -24,6 +26,8 @@ export const ROUTES = {
   ...policyRoutes,
   ...controlPlaneRoutes,
   ...tokenRoutes,
+  ...sessionRoutes,
+  ...consoleRoutes,
 };
 
 export type RouteId = keyof typeof ROUTES;

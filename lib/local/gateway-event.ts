@@ -9,7 +9,7 @@ import { LIMITS } from '../model/limits.ts';
 const MATCHERS = ROUTE_IDS.map(routeOf).map(({ method, path, group }) => {
   const source = path
     .replaceAll('.', '\\.')
-    .replaceAll(/\{(\w+)\+\}/g, '(?<$1>.+)')
+    .replaceAll(/\{(\w+)\+\}/g, '(?<$1>.*)')
     .replaceAll(/\{(\w+)\}/g, '(?<$1>[^/]+)');
   return { method, group, routeKey: `${method} ${path}`, pattern: new RegExp(`^${source}$`) };
 });
@@ -25,13 +25,15 @@ export async function gatewayEvent(
 
   const { group, routeKey, pattern } = route;
   const parameters = Object.entries(pattern.exec(rawPath)?.groups ?? {});
-  const headers = Object.entries(request.headersDistinct);
+  const { cookie: cookies, ...others } = request.headersDistinct;
+  const headers = Object.entries(others);
   const now = new Date();
   const event: APIGatewayProxyEventV2 = {
     version: '2.0',
     routeKey,
     rawPath,
     rawQueryString,
+    cookies: cookies?.flatMap((line) => line.split(/; */)),
     headers: Object.fromEntries(headers.map(([name, values]) => [name, values?.join(',')])),
     queryStringParameters:
       rawQueryString === '' ? undefined : joinRepeats(new URLSearchParams(rawQueryString)),

@@ -9,7 +9,7 @@ import type { Backend, Inbox } from './backend.ts';
 import { Announcement } from './discovery.ts';
 import { holdFolder } from './folder-lock.ts';
 import { loadAdminToken, loadMasterKey } from './folder-secrets.ts';
-import { startGateway, type GatewayOptions } from './gateway.ts';
+import { startGateway, type Gateway, type GatewayOptions } from './gateway.ts';
 import { Invocations, sqsEvent } from './lambda.ts';
 import { ProcessQueue } from './process-queue.ts';
 import { repeat } from './repeat.ts';
@@ -71,12 +71,13 @@ async function start(
     masterKey,
     adminToken: admin.token,
     log,
+    publicUrl: () => gateway.url,
     soleHost: true,
   });
   const invocations = new Invocations();
   const announcement = new Announcement(dataDir);
   const invoke = httpFunctions(services, invocations);
-  const gateway = await startGateway({
+  const gateway: Gateway = await startGateway({
     port,
     log,
     invoke,

@@ -20,6 +20,8 @@ export interface Engine {
   readonly clock: Clock;
   readonly log: Logger;
   readonly cloud?: CloudAccess;
+  /** Where the service is reached, with no last slash. It is configured, and never taken from a request. */
+  readonly publicUrl: () => string;
   settings(): Promise<Settings>;
   /** The resource API, as that principal. The engine has no other way to resources. */
   connect(principal: Principal): Client;

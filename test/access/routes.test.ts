@@ -10,8 +10,9 @@ const APPLIERS = ['apply'] as const;
 const NOBODY = [] as const;
 
 interface Case {
-  /** The verbs, on the right stack, that get in. With `anyone` no token is needed, and with `any token` no grant. */
-  may: readonly Verb[] | 'anyone' | 'any token';
+  /** The verbs, on the right stack, that get in. With `anyone` no token is needed, and with `any token` no grant.
+   * A `page` is the same for all, and has tests of its own. */
+  may: readonly Verb[] | 'anyone' | 'any token' | 'page';
   body?: object;
   query?: string;
   /** For a route that answers 200 either way: whether the answer shows the stack's things. */
@@ -23,6 +24,9 @@ const mentionsWeb = (body: unknown) => JSON.stringify(body).includes('web:1');
 
 /** Written apart from the route table, and held to it: a new route fails here until someone says who may call it. */
 const CASES: Record<RouteId, Case> = {
+  root: { may: 'page' },
+  consoleRoot: { may: 'page' },
+  consolePage: { may: 'page' },
   health: { may: 'anyone' },
   openApi: { may: 'anyone' },
   documentSchema: { may: 'anyone' },
@@ -77,6 +81,15 @@ const CASES: Record<RouteId, Case> = {
   listTrustRules: { may: NOBODY },
   putTrustRule: { may: NOBODY },
   deleteTrustRule: { may: NOBODY },
+  listIdentityProviders: { may: NOBODY },
+  putIdentityProvider: { may: NOBODY },
+  deleteIdentityProvider: { may: NOBODY },
+  listSignInMethods: { may: 'anyone' },
+  // No token opens these three: they take the console's own page.
+  beginSignIn: { may: NOBODY, body: { provider: 'staff' } },
+  signIn: { may: NOBODY, body: { token: 'unknown' } },
+  signOut: { may: NOBODY },
+  createSignInLink: { may: 'any token' },
   listChannels: { may: NOBODY },
   putChannel: { may: NOBODY },
   deleteChannel: { may: NOBODY },
@@ -103,7 +116,7 @@ describe('who may call each route', () => {
     expect(Object.keys(CASES).toSorted()).toEqual(ROUTE_IDS.toSorted());
   });
 
-  it.for(ROUTE_IDS)('%s', async (id) => {
+  it.for(ROUTE_IDS.filter((id) => CASES[id].may !== 'page'))('%s', async (id) => {
     const { may, body, query = '', reveals } = CASES[id];
     const service = await install();
     await service.apply([SHOP, app('web', { env: { KEY: { secret: true } } })], {

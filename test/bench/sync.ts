@@ -43,6 +43,7 @@ async function installation() {
     stores: { ...embedded, queue: { send: async (sent) => void messages.push(...sent) } },
     masterKey: randomBytes(32),
     log: pino({ level: 'silent' }),
+    publicUrl: () => 'http://127.0.0.1',
     clock,
   });
   const operations = Object.assign({}, ...Object.values(OPERATIONS));

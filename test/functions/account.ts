@@ -52,6 +52,7 @@ export async function emulatedAccount() {
     AWS_ENDPOINT_URL: fauxqs.endpoint,
     AWS_ENDPOINT_URL_DYNAMODB: tableEndpoint,
     AWS_ENDPOINT_URL_SECRETS_MANAGER: await listenOnLoopback(secrets),
+    PLUMBLINE_PUBLIC_URL: 'https://plumbline.example.com',
     PLUMBLINE_TABLE: 'table',
     PLUMBLINE_BUCKET: 'blobs',
     PLUMBLINE_QUEUE_URL: QueueUrl,

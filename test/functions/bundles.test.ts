@@ -69,11 +69,11 @@ test('the schedule bundle queries only what is due', async () => {
   expect(tableCalls.filter(({ action, body }) => action !== 'Query' || !body.includes('"due#'))).toEqual([]);
 });
 
-test("the plan bundle answers API Gateway's default route with not_found", async () => {
+test("the console bundle answers API Gateway's default route with not_found", async () => {
   const { invoke } = await emulatedAccount();
   const event = httpEvent('GET /nowhere', {});
   const routeKey = '$default';
-  const { result } = await invoke('plan', {
+  const { result } = await invoke('console', {
     ...event,
     routeKey,
     requestContext: { ...event.requestContext, routeKey },

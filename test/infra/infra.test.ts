@@ -57,7 +57,7 @@ describe('the HTTP API', () => {
     ]);
     expect(Object.fromEntries(deployed)).toEqual({
       ...Object.fromEntries(declared),
-      $default: lambda('plan').arn,
+      $default: lambda('console').arn,
     });
   });
 
@@ -76,6 +76,7 @@ describe.for(FUNCTIONS)('the function %s', (name) => {
       ([key]) => !key.startsWith('SST_'),
     );
     expect(Object.fromEntries(variables)).toEqual({
+      PLUMBLINE_PUBLIC_URL: `url:${one('apigatewayv2/api').name}`,
       PLUMBLINE_TABLE: one('dynamodb/table').inputs.name,
       PLUMBLINE_BUCKET: one('s3/bucket').inputs.bucket,
       PLUMBLINE_QUEUE_URL: 'url:WorkQueue',
@@ -109,6 +110,16 @@ describe('permissions', () => {
     ]);
   });
 
+  test('the console writes nothing but sessions and audit entries', () => {
+    const writes = statementsOf('console').filter(
+      ({ actions }) => !actions.every((action) => /Get|Query/.test(action)),
+    );
+    expect(writes).toMatchObject([
+      { actions: ['dynamodb:PutItem'], conditions: onlyPartitions('pass#*', 'audit#*') },
+      { actions: ['dynamodb:DeleteItem'], conditions: onlyPartitions('pass#*') },
+    ]);
+  });
+
   test('the schedule sees only what is due', () => {
     const reads = statementsOf('schedule').filter(({ actions }) =>
       actions.some((action) => action.startsWith('dynamodb')),
@@ -121,7 +132,7 @@ describe('permissions', () => {
     ['s3', 'PutObject', ['plan', 'apply', 'approval', 'stacks', 'worker']],
     ['sqs', 'SendMessage', ['plan', 'apply', 'approval', 'stacks', 'sync', 'worker', 'schedule']],
     ['sqs', 'ReceiveMessage', ['worker']],
-    ['dynamodb', 'DeleteItem', ['apply', 'approval', 'stacks', 'control-plane', 'sync', 'worker']],
+    ['dynamodb', 'DeleteItem', ['apply', 'approval', 'stacks', 'control-plane', 'sync', 'console', 'worker']],
   ] as const)('%s:%s is for %j alone', ([service, action, allowed]) => {
     expect(FUNCTIONS.filter((name) => actionsOf(name, service).includes(action))).toEqual(allowed);
   });

@@ -112,7 +112,14 @@ export async function openCluster() {
 
   function spawn(fault = NO_FAULT) {
     const log = pino({ enabled: false }, { write() {} });
-    const services = createServices({ stores: storesWith(fault), masterKey, adminToken: ADMIN, log, clock });
+    const services = createServices({
+      stores: storesWith(fault),
+      masterKey,
+      adminToken: ADMIN,
+      log,
+      clock,
+      publicUrl: () => 'http://127.0.0.1',
+    });
     const api = createHttpHandler(EVERY_OPERATION, services);
     const worker = createWorkerHandler(services);
     const schedule = createScheduleHandler(services);

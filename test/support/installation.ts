@@ -57,6 +57,7 @@ export async function install() {
     adminToken: ADMIN,
     log,
     clock,
+    publicUrl: (): string => gateway.url,
   };
   const services = createServices(configuration);
 

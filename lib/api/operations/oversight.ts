@@ -1,4 +1,6 @@
 import { readAudit } from '../../access/audit.ts';
+import { redirectUri } from '../../access/authorization.ts';
+import { deleteProvider, describeProvider, listProviders, putProvider } from '../../access/providers.ts';
 import { denied, mayOnStack } from '../../access/rules.ts';
 import { deleteTrustRule, listTrustRules, putTrustRule } from '../../access/trust-rules.ts';
 import type { oversightRoutes } from '../../contract/routes/oversight.ts';
@@ -14,6 +16,20 @@ export const oversightOperations: Operations<keyof typeof oversightRoutes> = {
     putTrustRule(engine.table, await engine.settings(), input.params.name, input.body),
   deleteTrustRule: async ({ engine, input: { params } }) => {
     await deleteTrustRule(engine.table, params.name);
+    return { name: params.name, deleted: true };
+  },
+  listIdentityProviders: async ({ engine }) => ({
+    providers: (await listProviders(engine.table)).map((found) =>
+      describeProvider(found, redirectUri(engine)),
+    ),
+  }),
+  putIdentityProvider: async ({ engine, input: { params, body } }) =>
+    describeProvider(
+      await putProvider(engine, await engine.settings(), params.name, body),
+      redirectUri(engine),
+    ),
+  deleteIdentityProvider: async ({ engine, input: { params } }) => {
+    await deleteProvider(engine.table, params.name);
     return { name: params.name, deleted: true };
   },
   listChannels: async ({ engine }) => ({ channels: await listChannels(engine) }),

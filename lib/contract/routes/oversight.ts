@@ -1,7 +1,15 @@
 import { Type } from '@sinclair/typebox';
 import { SHORT_NAME, STACK_NAME } from '../../model/names.ts';
 import { closed, named } from '../../model/schema.ts';
-import { AuditEntry, Channel, ChannelRequest, TrustRule, TrustRuleRequest } from '../oversight.ts';
+import {
+  AuditEntry,
+  Channel,
+  ChannelRequest,
+  IdentityProvider,
+  IdentityProviderRequest,
+  TrustRule,
+  TrustRuleRequest,
+} from '../oversight.ts';
 import { API, nextCursor, Nothing, paging, type Route } from '../route.ts';
 
 const params = closed({ name: named(SHORT_NAME, 'Its name.') });
@@ -36,6 +44,33 @@ export const oversightRoutes = {
     group: 'control-plane',
     access: 'admin',
     summary: 'Delete a trust rule',
+    input: Type.Object({ params }),
+    output: Deleted,
+  },
+  listIdentityProviders: {
+    method: 'GET',
+    path: `${API}/identity-providers`,
+    group: 'control-plane',
+    access: 'admin',
+    summary: 'The OpenID Connect providers that people sign in with',
+    input: Nothing,
+    output: Type.Object({ providers: Type.Array(IdentityProvider) }),
+  },
+  putIdentityProvider: {
+    method: 'PUT',
+    path: `${API}/identity-providers/{name}`,
+    group: 'control-plane',
+    access: 'admin',
+    summary: 'Create or replace an identity provider',
+    input: Type.Object({ params, body: IdentityProviderRequest }),
+    output: IdentityProvider,
+  },
+  deleteIdentityProvider: {
+    method: 'DELETE',
+    path: `${API}/identity-providers/{name}`,
+    group: 'control-plane',
+    access: 'admin',
+    summary: 'Delete an identity provider, which ends its sessions',
     input: Type.Object({ params }),
     output: Deleted,
   },

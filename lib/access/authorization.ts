@@ -1,0 +1,172 @@
+// OpenID Connect's authorization code flow, with PKCE. Nothing is stored until someone has signed in: the attempt
+// travels sealed in `state`, and opens only for the browser that began it.
+import { createHash, randomBytes } from 'node:crypto';
+import type { JWTPayload } from 'jose';
+import { CONSOLE, links } from '../contract/links.ts';
+import type { Input } from '../contract/routes.ts';
+import type { Clock } from '../model/clock.ts';
+import { PlumblineError } from '../model/error.ts';
+import { isList } from '../model/json.ts';
+import type { Keyring } from '../store/keyring.ts';
+import type { Table } from '../store/table.ts';
+import { refused, type Issuers } from './issuers.ts';
+import { identify } from './oidc.ts';
+import { clientSecretOf, requireProvider, type Provider } from './providers.ts';
+import type { Holder } from './sessions.ts';
+import { hasUnverifiedEmail, listTrustRules } from './trust-rules.ts';
+
+interface RelyingParty {
+  readonly table: Table;
+  readonly keyring: Keyring;
+  readonly clock: Clock;
+  readonly issuers: Issuers;
+  readonly publicUrl: () => string;
+}
+
+interface Attempt {
+  readonly provider: string;
+  readonly verifier: string;
+  readonly nonce: string;
+  readonly expires: number;
+  readonly returnTo?: string;
+}
+
+type Answer = NonNullable<Input<'signIn'>['body']['authorization']>;
+
+const ATTEMPT_LIFE_MS = 10 * 60 * 1000;
+
+const placeOf = (browserKey: string): string => `sign-in-attempt/1/${browserKey}`;
+const failed = (message: string): PlumblineError => new PlumblineError('unauthenticated', message);
+
+export function redirectUri(party: Pick<RelyingParty, 'publicUrl'>): string {
+  return party.publicUrl() + links.signIn();
+}
+
+/** The provider's address to send the browser to. */
+export async function beginAuthorization(
+  party: RelyingParty,
+  browserKey: string,
+  request: Input<'beginSignIn'>['body'],
+): Promise<string> {
+  const provider = await requireProvider(party.table, request.provider);
+  const attempt: Attempt = {
+    provider: provider.name,
+    verifier: randomBytes(32).toString('base64url'),
+    nonce: randomBytes(16).toString('base64url'),
+    expires: party.clock.now() + ATTEMPT_LIFE_MS,
+    returnTo: request.return_to === undefined ? undefined : viewAt(request.return_to, party.publicUrl()),
+  };
+  const parameters = {
+    response_type: 'code',
+    client_id: provider.clientId,
+    redirect_uri: redirectUri(party),
+    scope: provider.scopes.join(' '),
+    state: party.keyring
+      .seal(Buffer.from(JSON.stringify(attempt)), placeOf(browserKey))
+      .toString('base64url'),
+    nonce: attempt.nonce,
+    code_challenge: createHash('sha256').update(attempt.verifier).digest('base64url'),
+    code_challenge_method: 'S256',
+  };
+  const url = await party.issuers.endpointOf(provider.issuer, 'authorization_endpoint');
+  for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
+  return url.href;
+}
+
+/** Who the provider says that the person is, under the trust rules for people. */
+export async function finishAuthorization(
+  party: RelyingParty,
+  browserKey: string,
+  answer: Answer,
+): Promise<{ holder: Holder; returnTo?: string }> {
+  const attempt = openAttempt(party.keyring, browserKey, answer.state);
+  if (attempt.expires <= party.clock.now()) throw failed('Signing in took over ten minutes. Begin again');
+  const provider = await requireProvider(party.table, attempt.provider);
+  await requireSender(party, provider, answer);
+
+  const claims = await party.issuers.verify(await redeem(party, provider, attempt, answer), [
+    provider.issuer,
+  ]);
+  if (claims['nonce'] !== attempt.nonce) throw refused('it is from another sign-in');
+  const { aud, azp = provider.clientId } = claims;
+  if (![aud].flat().includes(provider.clientId) || azp !== provider.clientId)
+    throw refused('it is for another client');
+
+  const rules = (await listTrustRules(party.table)).filter(({ people }) => people);
+  const identity = identify('person', nameIn(claims), claims, rules);
+  if (identity.trusted.length === 0) {
+    const message = `${provider.label} knows you as ${identity.name}, but no trust rule for people matches. Ask an admin for one`;
+    throw new PlumblineError('permission_denied', message);
+  }
+  return { holder: { identity, provider: provider.name }, returnTo: attempt.returnTo };
+}
+
+/** A path that a browser can take for nothing but a view of this console. */
+function viewAt(path: string, publicUrl: string): string {
+  const url = path.startsWith(`${CONSOLE}/`) ? new URL(path, publicUrl) : undefined;
+  if (url?.pathname.startsWith(`${CONSOLE}/`)) return url.pathname + url.search + url.hash;
+  throw new PlumblineError('invalid_request', `return_to must be a path under ${CONSOLE}/`);
+}
+
+function openAttempt(keyring: Keyring, browserKey: string, state: string): Attempt {
+  try {
+    const attempt: Attempt = JSON.parse(
+      keyring.open(Buffer.from(state, 'base64url'), placeOf(browserKey)).toString(),
+    );
+    return attempt;
+  } catch {
+    throw failed("This sign-in didn't begin in this browser. Begin again");
+  }
+}
+
+/** One provider must not be handed a code that another issued (RFC 9207). */
+async function requireSender(
+  { issuers }: RelyingParty,
+  { issuer }: Provider,
+  { iss }: Answer,
+): Promise<void> {
+  const saysWho = (await issuers.configurationOf(issuer))['authorization_response_iss_parameter_supported'];
+  if (iss === undefined ? saysWho === true : iss !== issuer)
+    throw failed("The answer isn't from the provider that was asked. Begin again");
+}
+
+/** Trades the code for an ID token. */
+async function redeem(
+  party: RelyingParty,
+  provider: Provider,
+  { verifier }: Attempt,
+  { code }: Answer,
+): Promise<string> {
+  const { issuers } = party;
+  const form = new URLSearchParams({
+    grant_type: 'authorization_code',
+    code,
+    redirect_uri: redirectUri(party),
+    code_verifier: verifier,
+    client_id: provider.clientId,
+  });
+  const headers: Record<string, string> = { 'content-type': 'application/x-www-form-urlencoded' };
+  const secret = clientSecretOf(party.keyring, provider);
+  if (secret !== undefined) {
+    const methods = (await issuers.configurationOf(provider.issuer))['token_endpoint_auth_methods_supported'];
+    const basic = [provider.clientId, secret].map(encodeURIComponent).join(':');
+    // Providers differ on how a Basic header is escaped, and agree on forms.
+    if (isList(methods) && methods.includes('client_secret_post')) form.set('client_secret', secret);
+    else headers['authorization'] = `Basic ${btoa(basic)}`;
+  }
+
+  const { href: url } = await issuers.endpointOf(provider.issuer, 'token_endpoint');
+  const { status, answer } = await issuers.ask('a token', { url, method: 'POST', headers, body: `${form}` });
+  const { id_token: token, error } = answer;
+  if (status === 200 && typeof token === 'string') return token;
+  const why = typeof error === 'string' ? error.slice(0, 64) : `HTTP ${status}`;
+  throw failed(
+    `${provider.label} gave no ID token (${why}). Begin again, or ask an admin to check the client`,
+  );
+}
+
+function nameIn(claims: JWTPayload): string {
+  const email = hasUnverifiedEmail(claims) ? undefined : claims['email'];
+  const names = [email, claims['preferred_username']];
+  return names.find((name) => typeof name === 'string') ?? String(claims.sub);
+}

@@ -1,0 +1,92 @@
+import type { Clock } from '../model/clock.ts';
+import { Format } from '../store/format.ts';
+import type { Keyring } from '../store/keyring.ts';
+import type { Table } from '../store/table.ts';
+import { Passes, type Pass, type PassRecord } from './passes.ts';
+import type { Identity, Principal, Rights } from './principal.ts';
+import { findProvider } from './providers.ts';
+import type { Tokens } from './tokens.ts';
+import { listTrustRules, rightsUnder } from './trust-rules.ts';
+
+/** Who signed in, and what that rests on. It holds no rights: those are looked up at each request. */
+export type Holder =
+  | {
+      readonly identity: Identity;
+      /** The first admin's token can be replaced under the same id. */
+      readonly tokenDigest: string;
+    }
+  | { readonly identity: Identity; readonly provider: string };
+
+const SESSION = new Format<PassRecord<Holder>>('session', 1);
+const CODE = new Format<PassRecord<Holder>>('sign-in-code', 1);
+export const SESSION_LIFE_MS = 12 * 60 * 60 * 1000;
+const CODE_LIFE_MS = 10 * 60 * 1000;
+
+/** The sessions of browsers, and the one-time codes that start them. */
+export class Sessions {
+  readonly #table: Table;
+  readonly #keyring: Keyring;
+  readonly #tokens: Tokens;
+  readonly #sessions: Passes<Holder>;
+  readonly #codes: Passes<Holder>;
+
+  constructor(table: Table, clock: Clock, keyring: Keyring, tokens: Tokens) {
+    this.#table = table;
+    this.#keyring = keyring;
+    this.#tokens = tokens;
+    this.#sessions = new Passes(table, clock, SESSION);
+    this.#codes = new Passes(table, clock, CODE);
+  }
+
+  start(holder: Holder, browserKey: string): Promise<Pass> {
+    return this.#sessions.issue(holder, SESSION_LIFE_MS, browserKey);
+  }
+
+  async authenticate(secret: string, browserKey: string): Promise<Principal | undefined> {
+    const holder = await this.#sessions.holderOf(secret, browserKey);
+    const principal = holder && (await this.principalOf(holder));
+    return principal && { ...principal, inSession: true };
+  }
+
+  end(secret: string, browserKey: string): Promise<Holder | undefined> {
+    return this.#sessions.spend(secret, browserKey);
+  }
+
+  issueCode(holder: Holder): Promise<Pass> {
+    return this.#codes.issue(holder, CODE_LIFE_MS);
+  }
+
+  redeemCode(code: string): Promise<Holder | undefined> {
+    return this.#codes.spend(code);
+  }
+
+  /** The holder of one of the service's own tokens, while that is valid. */
+  async holderOfToken(identity: Identity): Promise<Holder | undefined> {
+    const token = await this.#tokens.find(identity.id);
+    return token && { identity, tokenDigest: this.#digestOf(token) };
+  }
+
+  /** The holder with their present rights, unless what they signed in with is gone. */
+  async principalOf(holder: Holder): Promise<Principal | undefined> {
+    const rights = await this.#rightsOf(holder);
+    return rights && { identity: holder.identity, admin: rights.admin, grants: rights.grants };
+  }
+
+  async #rightsOf(holder: Holder): Promise<Rights | undefined> {
+    if ('tokenDigest' in holder) {
+      const token = await this.#tokens.find(holder.identity.id);
+      return token && this.#digestOf(token) === holder.tokenDigest ? token : undefined;
+    }
+    const [provider, rules] = await Promise.all([
+      findProvider(this.#table, holder.provider),
+      listTrustRules(this.#table),
+    ]);
+    const rights = rightsUnder(rules, holder.identity.trusted ?? []);
+    return provider && (rights.admin || rights.grants.length > 0) ? rights : undefined;
+  }
+
+  /** Keyed, as someone may have chosen the first admin's token. */
+  #digestOf({ hash }: { readonly hash: string }): string {
+    return this.#keyring.digest('session-token', hash);
+  }
+}
