@@ -1,5 +1,6 @@
 import { PlumblineError } from '../model/error.ts';
 import type { Grant, Verb } from '../model/grant.ts';
+import { accountOfStack } from '../model/names.ts';
 import type { Subject } from '../model/resource.ts';
 import type { StackBounds } from '../model/stack.ts';
 import type { Principal } from './principal.ts';
@@ -26,6 +27,10 @@ export function mayOnProject(principal: Principal, verb: Verb, project: string |
   return holds(principal, verb, (grant) => project !== undefined && grant.project === project);
 }
 
+export function mayOnAccount(principal: Principal, verb: Verb, account: string | undefined): boolean {
+  return holds(principal, verb, (grant) => account !== undefined && grant.account === account);
+}
+
 export function mayOnStack(
   principal: Principal,
   verb: Verb,
@@ -33,6 +38,7 @@ export function mayOnStack(
 ): boolean {
   return (
     mayOnProject(principal, verb, stack.project) ||
+    mayOnAccount(principal, verb, accountOfStack(stack.name)) ||
     holds(principal, verb, (grant) => grant.stack === stack.name)
   );
 }
@@ -54,7 +60,7 @@ export function mayOnResource(principal: Principal, verb: Verb, subject: Subject
     return holds(principal, verb, () => true);
   return (
     mayOnProject(principal, verb, project) ||
-    holds(principal, verb, (grant) => owner !== undefined && grant.stack === owner)
+    (owner !== undefined && mayOnStack(principal, verb, { name: owner }))
   );
 }
 

@@ -7,7 +7,7 @@ import { timestamp } from '../model/clock.ts';
 import type { PlumblineError } from '../model/error.ts';
 import { isObject, valueAt, type JsonObject } from '../model/json.ts';
 import { keyOf } from '../model/key.ts';
-import { followsRule, STACK_NAME } from '../model/names.ts';
+import { followsRule, ANY_STACK_NAME } from '../model/names.ts';
 import type { Services } from './services.ts';
 
 /** The members of a request or an answer that are recorded. It is a list of what is safe, so a new member stays out. */
@@ -116,7 +116,7 @@ export class AuditTrail {
   async #stack(): Promise<string | undefined> {
     const { stack, key, kind, owner } = this.#path;
     const named = stack ?? (kind === 'Stack' ? owner : undefined);
-    if (named !== undefined) return followsRule(named, STACK_NAME) ? named : undefined;
+    if (named !== undefined) return followsRule(named, ANY_STACK_NAME) ? named : undefined;
     const checked = checkKey(key ?? `${kind}/${owner}`);
     const sighting =
       'address' in checked ? await this.#services.registry.look(keyOf(checked.address)) : undefined;

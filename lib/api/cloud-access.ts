@@ -16,6 +16,8 @@ export function cloudAccess({ registry }: Services): CloudAccess {
   return {
     observe: async (settings, questions) =>
       (await import('../targets/aws/observe.ts')).observeAws(environment(settings), questions),
+    inquire: async (settings, account, questions) =>
+      (await import('../targets/aws/inquire.ts')).inquire(environment(settings), account, questions),
     target: async (settings, stack) =>
       (await import('../targets/aws/target.ts')).awsTarget({
         ...environment(settings),

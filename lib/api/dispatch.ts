@@ -5,7 +5,7 @@ import type { Client } from '../contract/client.ts';
 import { inputSchema, routeOf, type Input, type Output, type RouteId } from '../contract/routes.ts';
 import { PlumblineError } from '../model/error.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
-import { followsRule, STACK_NAME } from '../model/names.ts';
+import { followsRule, ANY_STACK_NAME } from '../model/names.ts';
 import { conforms } from '../model/validate.ts';
 import { lookUpStack } from '../stacks/operations/catalog.ts';
 import { noSuchStack } from '../stacks/records/stack-store.ts';
@@ -68,8 +68,8 @@ async function authorize(id: RouteId, { engine, principal, stack: name = '' }: A
   if (access === 'admin' && !principal.admin)
     throw new PlumblineError('permission_denied', 'Only an admin may do this');
   if (typeof access === 'string') return;
-  if (!followsRule(name, STACK_NAME)) {
-    throw new PlumblineError('invalid_name', `A stack's name must ${STACK_NAME.requirement}`);
+  if (!followsRule(name, ANY_STACK_NAME)) {
+    throw new PlumblineError('invalid_name', `A stack's name must ${ANY_STACK_NAME.requirement}`);
   }
   if (principal.admin) return;
   const stack = await lookUpStack(engine.table, name);

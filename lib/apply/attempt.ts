@@ -11,6 +11,8 @@ export interface Run {
   readonly id: string;
   readonly steps: readonly Step[];
   readonly continueOnError: boolean;
+  /** A removal that fails doesn't halt the others, even without `continueOnError`. */
+  readonly finishesRemovals?: boolean;
   readonly journal: Journal;
   readonly target: Target;
   readonly clock: Clock;

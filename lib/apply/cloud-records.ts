@@ -1,4 +1,11 @@
-import { cloudAddress, type CloudCall, type CloudDocument, type TrackedResource } from '../model/cloud.ts';
+import {
+  cloudAddress,
+  policiesOf,
+  type CloudCall,
+  type CloudDocument,
+  type Policies,
+  type TrackedResource,
+} from '../model/cloud.ts';
 import { evaluate, evaluateMembers } from '../model/expression.ts';
 import { own } from '../model/json.ts';
 import type { Key } from '../model/key.ts';
@@ -16,10 +23,7 @@ export interface FoldedDocument {
 
 type Resources = readonly TrackedResource[];
 /** What a resource is once a call has landed. Its needs may still be addresses. */
-type Applied = Pick<
-  TrackedResource,
-  'name' | 'retain' | 'snapshot' | 'unprotect' | 'holdsData' | 'disposable' | 'properties' | 'needs'
->;
+type Applied = Policies & Pick<TrackedResource, 'name' | 'properties' | 'needs'>;
 
 /**
  * Each document's cloud resources after some part of a run. One is tracked from its intent until its deletion is
@@ -41,15 +45,11 @@ export function foldCloudRecords(
     if (call?.type !== 'cloud' || !state || (state.type === 'failed' && !state.mayHaveLanded)) continue;
     const resources = tracked.get(item) ?? [];
     if ('resource' in call) {
-      const { name, retain, snapshot, unprotect, holdsData, disposable } = call.resource;
+      const { name } = call.resource;
       const properties = evaluateMembers(call.resource.properties, outputs);
       const applied = {
         name,
-        retain,
-        snapshot,
-        unprotect,
-        holdsData,
-        disposable,
+        ...policiesOf(call.resource),
         properties,
         needs: own(needs.get(item), name) ?? [],
       };
@@ -79,10 +79,21 @@ export function foldCloudRecords(
 }
 
 /** A resource that takes no call may still have come to need others. */
-function beforeCalls({ key, record, needs }: CloudDocument, called: ReadonlyMap<string, number>): Resources {
-  return record.resources.map((resource) => {
+function beforeCalls(document: CloudDocument, called: ReadonlyMap<string, number>): Resources {
+  const { key, needs } = document;
+  return withReinstated(document).map((resource) => {
     const stays = resource.condition !== 'deposed' && !called.has(cloudAddress(key, resource.name));
     return stays ? { ...resource, needs: own(needs, resource.name) ?? resource.needs } : resource;
+  });
+}
+
+function withReinstated({ record: { resources }, reinstated }: CloudDocument): Resources {
+  const back = resources.find(({ token }) => token === reinstated);
+  return resources.map((resource) => {
+    if (resource === back) return { ...resource, condition: undefined };
+    return resource.name === back?.name
+      ? { ...resource, condition: 'deposed', onReplace: 'delete' }
+      : resource;
   });
 }
 
@@ -109,8 +120,9 @@ function afterWrite(
   // A replacement that is half made leaves the old resource in service, and is itself left over.
   if (!isDone && resources.some(({ name, condition }) => name === made.name && condition === undefined))
     return [...resources, { ...made, condition: 'deposed' }];
+  const deposed = { condition: 'deposed', onReplace: made.onReplace } as const;
   return [
-    ...resources.map((old) => (old.name === made.name ? { ...old, condition: 'deposed' as const } : old)),
+    ...resources.map((old) => (old.name === made.name ? { ...old, ...deposed } : old)),
     { ...made, condition: isDone ? undefined : 'tainted' },
   ];
 }

@@ -22,12 +22,15 @@ export async function execute(run: Run, deadline: number): Promise<{ resumeAt: n
   const unsettled = new Map<number, number>();
   const errors: unknown[] = [];
 
-  const isHalted = (): boolean =>
-    progress.stop !== undefined || (progress.hasFailure && !run.continueOnError);
   const isWrite = (index: number): boolean =>
     steps[index]?.call !== undefined && !isRemoval(steps[index].call);
+  let hasFailedWrite = false;
+  const isHalted = (): boolean =>
+    progress.stop !== undefined ||
+    (!run.continueOnError && (run.finishesRemovals ? hasFailedWrite : progress.hasFailure));
   const noteUnsettled = (index: number): void => {
     const state = progress.steps.get(index);
+    if (state?.type === 'failed' && isWrite(index)) hasFailedWrite = true;
     if (state?.type === 'intent') unsettled.set(index, 0);
     if (state?.type === 'pending') unsettled.set(index, state.notBefore);
   };

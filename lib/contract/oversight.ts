@@ -3,7 +3,7 @@ import { CODES } from '../model/codes.ts';
 import { CostTotals } from '../model/cost.ts';
 import { Grant } from '../model/grant.ts';
 import type { JsonObject } from '../model/json.ts';
-import { STACK_NAME } from '../model/names.ts';
+import { ANY_STACK_NAME } from '../model/names.ts';
 import { Summary } from '../model/plan.ts';
 import { choice, closed, named, textMap } from '../model/schema.ts';
 import { RevisionStatus } from '../model/stack.ts';
@@ -84,7 +84,7 @@ const subscription = {
   format: choice(['webhook', 'slack'], { description: 'Signed JSON, the default, or a Slack message.' }),
   events: Type.Array(choice(NOTICE_TYPES), { minItems: 1, maxItems: 10, description: 'By default, all.' }),
 };
-const stacks = Type.Optional(Type.Array(named(STACK_NAME, 'A stack.'), { minItems: 1, maxItems: 1000 }));
+const stacks = Type.Optional(Type.Array(named(ANY_STACK_NAME, 'A stack.'), { minItems: 1, maxItems: 1000 }));
 
 export const ChannelRequest = closed({
   url: url('Where to POST. It is kept sealed, as it may hold a secret.'),

@@ -2,7 +2,7 @@ import type { Principal } from '../access/principal.ts';
 import type { Input } from '../contract/routes.ts';
 import { KINDS } from '../documents/kinds.ts';
 import { PlumblineError } from '../model/error.ts';
-import { addressOf, appKey, KIND_NAMES, kindRank, type Key } from '../model/key.ts';
+import { addressOf, ALL_KIND_NAMES, appKey, kindRank, type Key } from '../model/key.ts';
 import type { Resource } from '../model/resource.ts';
 import { untilUncontended } from '../store/contention.ts';
 import { requireNothingAttached } from './attachments.ts';
@@ -81,7 +81,7 @@ async function requireDeletable(
 async function findUser(registry: Registry, key: Key): Promise<Key | undefined> {
   const { kind } = addressOf(key);
   if (KINDS[kind].level !== 'project' && !KINDS[kind].anyStackOwns) return undefined;
-  for (const later of KIND_NAMES.slice(kindRank(kind) + 1).map((name) => KINDS[name])) {
+  for (const later of ALL_KIND_NAMES.slice(kindRank(kind) + 1).map((name) => KINDS[name])) {
     if (!later.references || later.parent) continue;
     for await (const { key: other, value } of registry.resources.each(later.name)) {
       const references = value.live && later.references(value.live.spec, addressOf(other).name);

@@ -48,7 +48,8 @@ export async function openAppSecret(
 ): Promise<string | undefined> {
   const { secrets, live } = (await registry.resources.read(app)).value;
   const set = own(secrets, name) || !live?.owner ? secrets : await readStackSecrets(registry, live.owner);
-  return own(set, name)?.fingerprint === fingerprint ? unsealed(set, name, registry.keyring) : undefined;
+  const value = unsealed(set, name, registry.keyring);
+  return value !== undefined && registry.keyring.matches(fingerprint, value) ? value : undefined;
 }
 
 /**

@@ -8,7 +8,7 @@ import { KINDS } from '../documents/kinds.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 import type { JsonObject } from '../model/json.ts';
-import { addressOf, type Key } from '../model/key.ts';
+import { addressOf, isKindName, type Key } from '../model/key.ts';
 import type { Resource } from '../model/resource.ts';
 import type { Versioned } from './records.ts';
 import { requireLive, type Registry, type Sighting } from './registry.ts';
@@ -59,6 +59,8 @@ export class Write {
   }
 
   requirePlanned(key: Key): void {
+    if (!this.principal.run && !isKindName(addressOf(key).kind))
+      throw new PlumblineError('permission_denied', `${key} changes only with its CloudFormation template`);
     if (this.principal.run?.keys.has(key) === false) {
       throw new PlumblineError('permission_denied', `${key} is not in the plan of this run`);
     }

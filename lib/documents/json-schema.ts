@@ -1,4 +1,5 @@
 import { isList, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { KIND_NAMES } from '../model/key.ts';
 import { STACK_NAME, type NameRule } from '../model/names.ts';
 import { Metadata, StackSpec } from './envelope.ts';
 import type { Kind } from './kind.ts';
@@ -85,7 +86,7 @@ function definedMembers(object: JsonObject): JsonObject {
 /** The JSON Schema of one document, for editors. It accepts whatever the reader accepts. */
 export function documentSchema(): JsonObject {
   const kinds: Readonly<Record<string, Published>> = {
-    ...KINDS,
+    ...Object.fromEntries(KIND_NAMES.map((kind) => [kind, KINDS[kind]])),
     Stack: {
       description: StackSpec.description ?? '',
       stability: 'stable',

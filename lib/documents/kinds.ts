@@ -6,6 +6,7 @@ import { cloudAccount } from './kinds/cloud/account.ts';
 import { cloudBucket } from './kinds/cloud/bucket.ts';
 import { cloudInstance } from './kinds/cloud/instance.ts';
 import { cloudNetwork } from './kinds/cloud/network.ts';
+import { templateResource } from './kinds/cloud/template-resource.ts';
 import { database } from './kinds/database.ts';
 import { domain } from './kinds/domain.ts';
 import { environment } from './kinds/environment.ts';
@@ -32,4 +33,5 @@ export const KINDS: Readonly<Record<KindName, Kind>> = {
   LoadBalancer: loadBalancer,
   Pipeline: pipeline,
   AlertRule: alertRule,
+  TemplateResource: templateResource,
 };

@@ -2,7 +2,7 @@ import type { LiveQuery } from '../contract/live-state.ts';
 import { KINDS } from '../documents/kinds.ts';
 import { belongsToProject } from '../documents/project-filter.ts';
 import type { Desired } from '../model/desired.ts';
-import { addressOf, KIND_NAMES, type Key } from '../model/key.ts';
+import { addressOf, isKindName, KIND_NAMES, type Key } from '../model/key.ts';
 import type { Placement, Resource } from '../model/resource.ts';
 import type { StackBounds } from '../model/stack.ts';
 import { sourceTag } from '../plan/input.ts';
@@ -75,6 +75,7 @@ export class Scope {
 
   /** Whether a live resource belongs in the files. What hangs from an app goes where the app goes. */
   covers(resource: Resource, live: ReadonlyMap<Key, Resource>): boolean {
+    if (!isKindName(kindOf(resource.key).name)) return false;
     const holder = live.get(parentOf(resource) ?? resource.key);
     const { project, environment } = holder ? placementOf(holder) : {};
     if (this.#narrowedTo !== undefined && project !== this.#narrowedTo) return false;

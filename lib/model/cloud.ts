@@ -26,6 +26,8 @@ export interface Account {
     /** `STACK/NAME` of a stack's secret. */
     readonly secretRef?: string;
   };
+  /** A CloudFormation stack's `RoleARN`, which is assumed with what `auth` gives. */
+  readonly serviceRoleArn?: string;
   /** Credentials that lead to another account are refused. */
   readonly accountId?: string;
   readonly endpoint?: string;
@@ -33,6 +35,9 @@ export interface Account {
   readonly zone?: string;
   readonly approval: 'always' | 'destructive' | 'never';
 }
+
+/** What becomes of a resource that is no longer wanted. */
+export type Fate = 'delete' | 'retain' | 'snapshot';
 
 /** An AWS resource that a document wants, in CloudFormation's types and properties. */
 export interface CloudResource {
@@ -51,6 +56,12 @@ export interface CloudResource {
   readonly retain?: boolean;
   /** Its deletion leaves a final snapshot, or fails. `canSnapshot` tells the types that have one. */
   readonly snapshot?: boolean;
+  /** For one that is replaced, in place of `retain` and `snapshot`. */
+  readonly onReplace?: Fate;
+  /** `retain` doesn't hold when the operation that made it is rolled back. */
+  readonly goesOnUndo?: boolean;
+  /** What its generated name begins with, in place of its document's name and its own. */
+  readonly nameHint?: string;
   /** AWS's deletion protection is turned off to delete it. Without this, a protected resource stays. */
   readonly unprotect?: boolean;
   /** Deleting or replacing it takes `confirm_destroy`. */
@@ -74,11 +85,20 @@ export interface Location {
   readonly id?: string;
 }
 
+/** What a resource says of its own end, which must be remembered past its document. */
+export type Policies = Pick<
+  CloudResource,
+  'retain' | 'snapshot' | 'onReplace' | 'goesOnUndo' | 'unprotect' | 'holdsData' | 'disposable'
+>;
+
+export function policiesOf(resource: Policies): Policies {
+  const { retain, snapshot, onReplace, goesOnUndo, unprotect, holdsData, disposable } = resource;
+  return { retain, snapshot, onReplace, goesOnUndo, unprotect, holdsData, disposable };
+}
+
 /** What is remembered of a resource that was made, or may have been. */
-export interface TrackedResource
-  extends
-    Location,
-    Pick<CloudResource, 'name' | 'retain' | 'snapshot' | 'unprotect' | 'holdsData' | 'disposable'> {
+export interface TrackedResource extends Location, Policies {
+  readonly name: string;
   /** As last applied. Attributes are filled in, and lookups are not. */
   readonly properties: JsonObject;
   readonly attributes: Attributes;
@@ -125,6 +145,20 @@ export interface AwsView {
   readonly resources: Readonly<Record<string, LiveResource | null | Refusal>>;
 }
 
+export interface AccountQuestions {
+  /** The names of SSM parameters. */
+  readonly parameters: readonly string[];
+  /** Those whose availability zones are wanted. */
+  readonly regions: readonly string[];
+}
+
+export interface AccountFacts {
+  readonly accountId: string;
+  /** `null` is a parameter that doesn't exist. */
+  readonly parameters: ReadonlyMap<string, string | null>;
+  readonly zones: ReadonlyMap<string, readonly string[]>;
+}
+
 interface CallOn {
   readonly type: 'cloud';
   readonly account: Account;
@@ -161,4 +195,6 @@ export interface CloudDocument {
   /** By name, the addresses that each wanted resource needs; or its token, for what this run doesn't plan. */
   readonly needs: Readonly<Record<string, readonly string[]>>;
   readonly urls: readonly Json[];
+  /** The token of a deposed resource that returns to service, in place of its replacement. */
+  readonly reinstated?: string;
 }

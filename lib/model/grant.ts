@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox';
-import { GENERAL_NAME, STACK_NAME } from './names.ts';
+import { GENERAL_NAME, ANY_STACK_NAME } from './names.ts';
 import { choice, closed, named } from './schema.ts';
 
 export const VERBS = ['read', 'plan', 'apply', 'jobs', 'approve'] as const;
@@ -7,7 +7,7 @@ export type Verb = (typeof VERBS)[number];
 
 export const Grant = closed(
   {
-    stack: Type.Optional(named(STACK_NAME, 'The stack, and what it owns.')),
+    stack: Type.Optional(named(ANY_STACK_NAME, 'The stack, and what it owns.')),
     project: Type.Optional(named(GENERAL_NAME, 'The project, its resources and its stacks.')),
     account: Type.Optional(named(GENERAL_NAME, 'A cloud account.')),
     verbs: Type.Array(choice(VERBS), { minItems: 1, maxItems: 10 }),

@@ -1,6 +1,6 @@
 import { compareText } from './json.ts';
 
-/** Every kind of resource, in apply order. */
+/** Every kind that documents declare, in apply order. */
 export const KIND_NAMES = [
   'Project',
   'Environment',
@@ -19,7 +19,10 @@ export const KIND_NAMES = [
   'AlertRule',
 ] as const;
 
-export type KindName = (typeof KIND_NAMES)[number];
+/** With the kind that only a CloudFormation template makes. */
+export const ALL_KIND_NAMES = [...KIND_NAMES, 'TemplateResource'] as const;
+
+export type KindName = (typeof ALL_KIND_NAMES)[number];
 
 /** `Kind/name`, or `Kind/scope/name` for a kind whose names are unique only within a project or an app. */
 export type Key = string;
@@ -30,6 +33,7 @@ export interface Address {
   readonly scope?: string;
 }
 
+/** Whether a document may be of that kind. */
 export function isKindName(text: unknown): text is KindName {
   return KIND_NAMES.some((kind) => kind === text);
 }
@@ -40,8 +44,9 @@ export function keyOf({ kind, scope, name }: Address): Key {
 
 /** Splits text that may not be a key. It doesn't check the names against their kind's rules. */
 export function parseKey(text: string): Address | undefined {
-  const [kind, first, second, ...rest] = text.split('/');
-  if (!isKindName(kind) || !first || second === '' || rest.length > 0) return undefined;
+  const [typed, first, second, ...rest] = text.split('/');
+  const kind = ALL_KIND_NAMES.find((name) => name === typed);
+  if (!kind || !first || second === '' || rest.length > 0) return undefined;
   return second === undefined ? { kind, name: first } : { kind, name: second, scope: first };
 }
 
@@ -53,7 +58,7 @@ export function addressOf(key: Key): Address {
 }
 
 export function kindRank(kind: KindName): number {
-  return KIND_NAMES.indexOf(kind);
+  return ALL_KIND_NAMES.indexOf(kind);
 }
 
 /** Apply order: by kind, then by key. */

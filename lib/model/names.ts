@@ -25,6 +25,12 @@ export const GENERAL_NAME = general(128);
 export const SHORT_NAME = general(64);
 export const WORKLOAD_NAME = lowerCase(128);
 export const STACK_NAME = lowerCase(48);
+/** What may be addressed, which is more than what may be created: a CloudFormation stack is `cfn.ACCOUNT.NAME`. */
+export const ANY_STACK_NAME: NameRule = {
+  pattern: /^(?:[a-z][a-z0-9-]{0,47}|cfn\.[A-Za-z0-9][A-Za-z0-9._-]{0,127}\.[A-Za-z][A-Za-z0-9-]{0,127})$/,
+  maxLength: 261,
+  requirement: STACK_NAME.requirement,
+};
 export const SECRET_NAME: NameRule = {
   pattern: /^[A-Za-z0-9_][A-Za-z0-9._-]*$/,
   maxLength: 128,
@@ -33,4 +39,13 @@ export const SECRET_NAME: NameRule = {
 
 export function followsRule(name: string, rule: NameRule): boolean {
   return name.length <= rule.maxLength && rule.pattern.test(name);
+}
+
+export function accountStackName(account: string, name: string): string {
+  return `cfn.${account}.${name}`;
+}
+
+/** The account of a CloudFormation stack. An account's name may hold dots, and CloudFormation's names hold none. */
+export function accountOfStack(stack: string): string | undefined {
+  return /^cfn\.(.+)\.[^.]+$/.exec(stack)?.[1];
 }

@@ -1,7 +1,7 @@
 import { Type, type Static } from '@sinclair/typebox';
 import { CODES } from './codes.ts';
 import { PlanCost } from './cost.ts';
-import { KIND_NAMES } from './key.ts';
+import { ALL_KIND_NAMES } from './key.ts';
 import { PolicyFinding } from './policy.ts';
 import { choice } from './schema.ts';
 
@@ -47,7 +47,7 @@ export type ResourceChange = Static<typeof ResourceChange>;
 
 export const Change = Type.Object(
   {
-    kind: choice(KIND_NAMES),
+    kind: choice(ALL_KIND_NAMES),
     name: Type.String(),
     scope: Type.Optional(Type.String()),
     action: choice(['create', 'update', 'delete', 'noop', 'error']),

@@ -1,14 +1,15 @@
 import { Type, type Static } from '@sinclair/typebox';
 import { CODES } from './codes.ts';
-import { GENERAL_NAME, SHORT_NAME, STACK_NAME } from './names.ts';
+import { GENERAL_NAME, SHORT_NAME, ANY_STACK_NAME } from './names.ts';
 import { Summary } from './plan.ts';
 import { choice, closed, named, textMap } from './schema.ts';
 
 /** What a stack may own. It is fixed when the stack is made. */
 export const StackBounds = Type.Object({
-  name: named(STACK_NAME, "The stack's name."),
-  scope: choice(['project', 'install'], {
-    description: 'An install stack owns only Nodes, Settings and CloudAccounts.',
+  name: named(ANY_STACK_NAME, "The stack's name."),
+  scope: choice(['project', 'install', 'account'], {
+    description:
+      'An install stack owns only Nodes, Settings and CloudAccounts. An account stack is made through the CloudFormation API.',
   }),
   project: Type.Optional(named(GENERAL_NAME, 'The project that a project stack keeps to.')),
   environment: Type.Optional(named(SHORT_NAME, 'The environment that the stack keeps to.')),

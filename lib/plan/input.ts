@@ -6,6 +6,16 @@ import type { Settings } from '../model/settings.ts';
 import type { StackBounds } from '../model/stack.ts';
 import type { Ledger } from '../model/step.ts';
 
+/** What an operation on a CloudFormation stack asks for. */
+export interface TemplateOptions {
+  /** Assumed from the account's own credentials. */
+  readonly role?: string;
+  /** Keys whose resources stay in the account, whatever their policies say. */
+  readonly retain?: readonly Key[];
+  /** For a rollback: the tokens of what was there before the operation that it undoes. */
+  readonly undo?: { readonly inService: readonly string[]; readonly leftOver: readonly string[] };
+}
+
 /** What the caller asks for, beyond the documents. It holds no secret, so revisions store it. */
 export interface PlanOptions {
   readonly prune?: boolean;
@@ -22,6 +32,7 @@ export interface PlanOptions {
   readonly release?: readonly Key[];
   /** With no documents: delete all that the stack owns, and hand back what is never deleted. */
   readonly destroy?: { readonly deleteData: boolean };
+  readonly template?: TemplateOptions;
 }
 
 export interface PlanInput {

@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { KIND_NAMES } from '../../model/key.ts';
+import { ALL_KIND_NAMES } from '../../model/key.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { GENERAL_NAME, SECRET_NAME, WORKLOAD_NAME } from '../../model/names.ts';
 import { Observation, Resource, Spec } from '../../model/resource.ts';
@@ -10,7 +10,7 @@ import { API, nextCursor, paging, type Route } from '../route.ts';
 const RESOURCE = `${API}/resources/{key+}`;
 const SECRETS = `${API}/secrets/{kind}/{owner}`;
 
-const key = Type.String({ maxLength: 512, description: 'Like `App/web` or `Environment/shop/staging`.' });
+const key = Type.String({ maxLength: 1000, description: 'Like `App/web` or `Environment/shop/staging`.' });
 const keyParams = closed({ key });
 
 const conditions = Type.Optional(
@@ -47,7 +47,7 @@ export const controlPlaneRoutes = {
     input: Type.Object({
       query: Type.Optional(
         closed({
-          kind: Type.Optional(choice(KIND_NAMES)),
+          kind: Type.Optional(choice(ALL_KIND_NAMES)),
           project: Type.Optional(named(GENERAL_NAME, 'Only what belongs to this project.')),
           tag: Type.Optional(Type.String({ maxLength: 256, description: 'Only apps with this tag.' })),
           ...paging,

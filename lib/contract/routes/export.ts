@@ -1,14 +1,17 @@
 import { Type, type Static } from '@sinclair/typebox';
-import { KIND_NAMES } from '../../model/key.ts';
+import { ALL_KIND_NAMES } from '../../model/key.ts';
 import { GENERAL_NAME, WORKLOAD_NAME } from '../../model/names.ts';
 import { choice, closed, named } from '../../model/schema.ts';
 import { option } from '../requests.ts';
 import { API, type Route } from '../route.ts';
 
 export const ExportAnswer = Type.Object({
-  files: Type.Array(Type.Object({ name: Type.String(), kind: choice(KIND_NAMES), content: Type.String() }), {
-    description: 'One document each, in apply order.',
-  }),
+  files: Type.Array(
+    Type.Object({ name: Type.String(), kind: choice(ALL_KIND_NAMES), content: Type.String() }),
+    {
+      description: 'One document each, in apply order.',
+    },
+  ),
   warnings: Type.Optional(Type.Array(Type.String(), { description: "What the documents can't say." })),
 });
 export type ExportAnswer = Static<typeof ExportAnswer>;

@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { SHORT_NAME, STACK_NAME } from '../../model/names.ts';
+import { SHORT_NAME, ANY_STACK_NAME } from '../../model/names.ts';
 import { closed, named } from '../../model/schema.ts';
 import {
   AuditEntry,
@@ -111,7 +111,7 @@ export const oversightRoutes = {
     input: Type.Object({
       query: Type.Optional(
         closed({
-          stack: Type.Optional(named(STACK_NAME, 'Only this stack.')),
+          stack: Type.Optional(named(ANY_STACK_NAME, 'Only this stack.')),
           since: time,
           until: time,
           ...paging,

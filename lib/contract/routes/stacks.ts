@@ -1,5 +1,5 @@
 import { Type } from '@sinclair/typebox';
-import { KIND_NAMES } from '../../model/key.ts';
+import { ALL_KIND_NAMES } from '../../model/key.ts';
 import { choice, closed } from '../../model/schema.ts';
 import { Revision, StackBounds, StackSettings } from '../../model/stack.ts';
 import { PlanJob, RevisionDetail, RunEvents, Stack, StackApplyAnswer, StackPlanAnswer } from '../answers.ts';
@@ -99,7 +99,7 @@ export const stackRoutes = {
     output: Type.Object({
       resources: Type.Array(
         Type.Object({
-          kind: choice(KIND_NAMES),
+          kind: choice(ALL_KIND_NAMES),
           key: Type.String(),
           live_id: Type.Optional(Type.String()),
           since_revision: Type.Integer(),

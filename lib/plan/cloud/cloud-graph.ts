@@ -3,9 +3,8 @@ import type { Key } from '../../model/key.ts';
 import { isRemoval } from '../../model/step.ts';
 import type { Graph, Node } from '../graph.ts';
 import type { DocumentPlan } from './cloud-plan.ts';
-import { doomed, makesNew, type ResourcePlan } from './resource-plan.ts';
-import { canSnapshot } from './snapshots.ts';
-import type { TypeRules } from './type-rules.ts';
+import { doomed, fateOf, makesNew, type ResourcePlan } from './resource-plan.ts';
+import { claimsOf, type TypeRules } from './type-rules.ts';
 
 /** Waits for every check that a resource is as the plan saw it. Every call waits for this. */
 const VERIFIED = '#verified';
@@ -67,17 +66,21 @@ function orderRemovals(
   link: (from: string, to: string) => void,
 ): void {
   const users = new Map<string, Planned[]>();
+  const claimants = new Map<string, Planned[]>();
   for (const change of changing) {
-    for (const need of change.plan.existing?.tracked.needs ?? [])
-      users.set(need, [...(users.get(need) ?? []), change]);
+    const { wanted, existing } = change.plan;
+    for (const need of existing?.tracked.needs ?? []) addTo(users, need, change);
+    if (!wanted || !makesNew(change.plan)) continue;
+    for (const { text } of claimsOf(wanted.location, wanted.resource.properties, rules))
+      addTo(claimants, text, change);
   }
-  const creations = changing.filter(({ plan }) => makesNew(plan));
 
   for (const { document, item, address, plan } of changing) {
     const old = plan.action === 'update' ? undefined : plan.existing?.tracked;
     if (old === undefined) continue;
     const removal = removalKey(old);
-    const blocked = doomed(plan) ? creations.filter((creation) => collides(old, creation.plan, rules)) : [];
+    const claims = doomed(plan) ? claimsOf(old, old.properties, rules) : [];
+    const blocked = claims.flatMap(({ text }) => claimants.get(text) ?? []);
     for (const creation of blocked) link(creation.address, removal);
     if (blocked.length === 0 && plan.wanted) link(removal, address);
 
@@ -93,9 +96,10 @@ function orderRemovals(
   }
 }
 
-function collides(old: TrackedResource, { wanted }: ResourcePlan, rules: TypeRules): boolean {
-  if (wanted?.location.type !== old.type || wanted.location.accountId !== old.accountId) return false;
-  return rules.collides(old.type, old.properties, wanted.resource.properties);
+function addTo(lists: Map<string, Planned[]>, key: string, change: Planned): void {
+  const list = lists.get(key) ?? [];
+  list.push(change);
+  lists.set(key, list);
 }
 
 function accountFor({ document }: Planned, name: string): Account {
@@ -128,9 +132,7 @@ function nodesOf(change: Planned): Node[] {
         type: 'cloud',
         account,
         action: doomed(plan) ? 'delete' : 'forget',
-        // As with `retain`, the wish that comes with a replacement holds for what that replaces.
-        tracked:
-          wanted?.resource.snapshot && canSnapshot(tracked.type) ? { ...tracked, snapshot: true } : tracked,
+        tracked: { ...tracked, snapshot: fateOf(plan) === 'snapshot' || undefined },
       }),
     );
   }

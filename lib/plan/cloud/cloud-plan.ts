@@ -4,6 +4,7 @@ import {
   type Account,
   type AwsView,
   type CloudAddress,
+  type CloudDocument,
   type CloudRecord,
   type CloudResource,
   type TrackedResource,
@@ -16,8 +17,9 @@ import type { Context } from '../context.ts';
 import { kindOf } from '../relations.ts';
 import { Neighbourhood } from './neighbourhood.ts';
 import { existingOf, unread } from './readings.ts';
-import { makesNew, planDropped, planWanted, type ResourcePlan } from './resource-plan.ts';
+import { changesAttribute, planDropped, planWanted, type ResourcePlan } from './resource-plan.ts';
 import { needsOf, survey, type CloudSubject } from './survey.ts';
+import { TemplateWishes } from './template-options.ts';
 import type { TypeRules } from './type-rules.ts';
 
 /** What was read for a plan's cloud resources. */
@@ -33,6 +35,7 @@ export interface DocumentPlan {
   readonly resources: readonly ResourcePlan[];
   readonly urls: readonly Json[];
   readonly warnings: readonly string[];
+  readonly reinstated?: CloudDocument['reinstated'];
   readonly refusal?: Refusal;
 }
 
@@ -43,6 +46,8 @@ export class CloudPlanner {
   readonly #facts: CloudFacts;
   readonly #around: Neighbourhood;
   readonly #subjects: readonly CloudSubject[];
+  readonly #wishes: TemplateWishes;
+  readonly #reinstated = new Map<Key, string>();
   readonly #refusals = new Map<Key, Refusal>();
   readonly #heldBack = new Set<Key>();
   /** The documents whose resources this plan decides on. */
@@ -52,6 +57,7 @@ export class CloudPlanner {
 
   constructor(context: Context, facts: CloudFacts) {
     this.#facts = facts;
+    this.#wishes = new TemplateWishes(context.input.options.template);
     this.#around = new Neighbourhood(context, facts.records);
     this.#subjects = survey({ context, around: this.#around, view: facts.view });
     for (const subject of this.#subjects) this.#admit(subject, context.input.options.noDeploy);
@@ -86,14 +92,17 @@ export class CloudPlanner {
   #decide(
     { item: { key }, record, wanted }: CloudSubject,
     spared: ReadonlySet<string>,
-  ): Pick<DocumentPlan, 'resources' | 'urls'> {
+  ): Pick<DocumentPlan, 'resources' | 'urls' | 'reinstated'> {
     const { resources = [], urls = [] } = wanted ?? {};
     const kept = resources.flatMap(({ name }) => this.#planOf(cloudAddress(key, name)) ?? []);
     const taken = new Set(kept.map(({ existing }) => existing?.tracked.token));
+    const reinstated = this.#reinstated.get(key);
     const dropped = record.resources
       .filter(({ token }) => !taken.has(token) && !spared.has(token))
+      .map((tracked) => this.#wishes.leaving(key, tracked, reinstated !== undefined))
       .map((tracked) => planDropped(existingOf(tracked, this.#facts.view)));
     return {
+      reinstated,
       resources: [...kept, ...dropped],
       urls: urls.map((url) => evaluate(url, (expression) => this.#valueOf(key, expression))),
     };
@@ -116,9 +125,9 @@ export class CloudPlanner {
       accountId: account.accountId ?? '',
       region: resource.region ?? account.region,
       type: resource.type,
-      nameHint: `${addressOf(key).name}-${resource.name}`,
+      nameHint: resource.nameHint ?? `${addressOf(key).name}-${resource.name}`,
     };
-    const current = this.#around.tracked(address);
+    const current = this.#reinstate(key, resource.name) ?? this.#around.tracked(address);
     const plan = planWanted(
       { resource: { ...resource, properties }, location, needs },
       current && existingOf(current, this.#facts.view),
@@ -129,12 +138,19 @@ export class CloudPlanner {
     return plan;
   }
 
-  /** Absent for a lookup, and for an attribute of what is yet to be made. */
+  #reinstate(key: Key, name: string): TrackedResource | undefined {
+    const old = this.#wishes.reinstated(this.#around.recordOf(key).record, name);
+    if (old === undefined || existingOf(old, this.#facts.view).live === undefined) return undefined;
+    this.#reinstated.set(key, old.token);
+    return old;
+  }
+
+  /** Absent for a lookup, and for an attribute that the run has yet to give. */
   #valueOf(user: Key, expression: Expression): Json | undefined {
     if (!('$attribute' in expression)) return undefined;
     const [address, name] = expression.$attribute;
     const plan = this.#planOf(address);
-    if (plan && makesNew(plan)) return undefined;
+    if (plan && changesAttribute(plan, name)) return undefined;
     const { tracked = this.outside(address), live } = plan?.existing ?? {};
     const told = own(live?.attributes, name) ?? own(tracked?.attributes, name);
     const value = told ?? (name === ID ? tracked?.id : undefined);

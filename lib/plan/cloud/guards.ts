@@ -4,19 +4,26 @@ import type { Key } from '../../model/key.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { firstRefusal, type Context } from '../context.ts';
 import { protection } from '../ownership.ts';
-import type { DocumentPlan } from './cloud-plan.ts';
-import { doomed } from './resource-plan.ts';
+import type { CloudFacts, DocumentPlan } from './cloud-plan.ts';
+import { doomed, makesNew } from './resource-plan.ts';
+import { claimsOf, type TypeRules } from './type-rules.ts';
 
 /** Refuses the documents whose cloud plan would lose data unasked, or pull a resource from under another document. */
 export function guardDocuments(
   context: Context,
   documents: readonly DocumentPlan[],
-  records: ReadonlyMap<Key, CloudRecord>,
+  { records, rules }: CloudFacts,
 ): DocumentPlan[] {
   const users = outsideUsers(documents, records);
+  const names = context.input.options.template ? namesHeld(documents, rules) : undefined;
   return documents.map((document) => ({
     ...document,
-    refusal: document.refusal ?? inUse(document, users) ?? losesData(context, document) ?? tooLarge(document),
+    refusal:
+      document.refusal ??
+      inUse(document, users) ??
+      (names && takesName(document, names, rules)) ??
+      losesData(context, document) ??
+      tooLarge(document),
   }));
 }
 
@@ -49,6 +56,40 @@ function inUse({ resources }: DocumentPlan, users: ReadonlyMap<string, Key>): Re
       code: 'resource_in_use',
       message: `Its ${plan.name} would be deleted, and ${user}, which this plan leaves as it is, uses it`,
     };
+  });
+}
+
+/** For each name that a whole resource holds and is to give up, that resource. */
+function namesHeld(documents: readonly DocumentPlan[], rules: TypeRules): Map<string, string> {
+  return new Map(
+    documents
+      .flatMap(({ resources }) => resources)
+      .flatMap(({ name, action, existing }) => {
+        if (!existing?.live || existing.tracked.condition || action === 'noop' || action === 'update')
+          return [];
+        return claimsOf(existing.tracked, existing.tracked.properties, rules).map(
+          ({ text }) => [text, name] as const,
+        );
+      }),
+  );
+}
+
+/** A template's resource is never deleted to free its name, since no rollback could bring it back. */
+function takesName(
+  { resources }: DocumentPlan,
+  holders: ReadonlyMap<string, string>,
+  rules: TypeRules,
+): Refusal | undefined {
+  return firstRefusal(resources.filter(makesNew), ({ name, wanted }) => {
+    const claims = wanted ? claimsOf(wanted.location, wanted.resource.properties, rules) : [];
+    const taken = claims.find((claim) => claim.name !== undefined && holders.has(claim.text));
+    if (taken === undefined) return undefined;
+    const holder = holders.get(taken.text);
+    const message =
+      holder === name
+        ? `CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename ${taken.name} and update the stack again.`
+        : `${taken.name} already exists in this stack, as ${holder}`;
+    return { code: 'already_exists', message };
   });
 }
 

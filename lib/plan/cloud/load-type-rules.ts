@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isList, isObject, own, type Json } from '../../model/json.ts';
+import { stringify } from 'safe-stable-stringify';
+import { isList, isObject, own, type Json, type JsonObject } from '../../model/json.ts';
 import { isExpression } from '../../model/expression.ts';
 import { OVERRIDES } from './type-overrides.ts';
-import type { TypeRules } from './type-rules.ts';
+import type { Claim, TypeRules } from './type-rules.ts';
 import type { TypeFacts } from './type-table.generated.js';
 
 /** What lies at a path. An expression on the way stands for all that is under it. */
@@ -26,6 +27,21 @@ function uniqueSets(type: string, facts: TypeFacts | undefined): (readonly strin
 
 export async function loadTypeRules(): Promise<TypeRules> {
   const { TYPES } = await import('./type-table.generated.js');
+  const claims = (type: string, properties: JsonObject): Claim[] => {
+    const stated = own(OVERRIDES, type)?.unique;
+    return (stated ?? uniqueSets(type, own(TYPES, type))).flatMap((names) => {
+      const [first = '', ...others] = names;
+      const value = own(properties, first);
+      if (value === undefined) return [];
+      // An identifier of several parts may begin with the name of what the resource is attached to.
+      const isName =
+        /(?:Name|Identifier|GroupId)$/.test(first) && (stated !== undefined || others.length === 0);
+      return {
+        text: stringify(names.map((name) => [name, properties[name] ?? null])),
+        name: isName ? (typeof value === 'string' ? value : first) : undefined,
+      };
+    });
+  };
   return {
     replaces(type, property, before, after) {
       const override = own(own(OVERRIDES, type)?.replaces, property);
@@ -37,14 +53,8 @@ export async function loadTypeRules(): Promise<TypeRules> {
           (path) => path.length === 1 || !isDeepStrictEqual(valuesAt(before, path), valuesAt(after, path)),
         );
     },
-    collides(type, before, after) {
-      const sets = own(OVERRIDES, type)?.unique ?? uniqueSets(type, own(TYPES, type));
-      return sets.some(
-        (names) =>
-          names[0] !== undefined &&
-          after[names[0]] !== undefined &&
-          names.every((name) => isDeepStrictEqual(before[name], after[name])),
-      );
-    },
+    claims,
+    collides: (type, before, after) =>
+      claims(type, before).some((held) => claims(type, after).some(({ text }) => text === held.text)),
   };
 }

@@ -8,6 +8,7 @@ import { database } from './lowerings/database.ts';
 import { instance } from './lowerings/instance.ts';
 import { network } from './lowerings/network.ts';
 import { runtime } from './lowerings/runtime.ts';
+import { templateResource } from './lowerings/template-resource.ts';
 import { refusing } from './lowerings/verdicts.ts';
 
 export { accountOf } from './lowerings/account.ts';
@@ -24,4 +25,5 @@ export const LOWERINGS: Partial<Record<KindName, Lowering>> = {
   Domain: domain,
   LoadBalancer: loadBalancer,
   AlertRule: refusing(alertRule),
+  TemplateResource: templateResource,
 };

@@ -20,7 +20,7 @@ export interface Provision {
 /** Plans the cloud resources of the context's items, and amends those items to match. */
 export function planProvision(context: Context, facts: CloudFacts): Provision {
   const planner = new CloudPlanner(context, facts);
-  const documents = guardDocuments(context, planner.plan(), facts.records);
+  const documents = guardDocuments(context, planner.plan(), facts);
   for (const document of documents) amend(context, document);
   const accepted = documents.filter(({ refusal }) => refusal === undefined);
   return {
@@ -66,12 +66,15 @@ function needsApproval({ subject, resources }: DocumentPlan): boolean {
   });
 }
 
-function toRecord(planner: CloudPlanner, { subject, resources, urls }: DocumentPlan): CloudDocument {
+function toRecord(
+  planner: CloudPlanner,
+  { subject, resources, urls, reinstated }: DocumentPlan,
+): CloudDocument {
   const needs = resources.flatMap(({ name, wanted }) =>
     wanted
       ? [[name, wanted.needs.map((address) => planner.outside(address)?.token ?? address)] as const]
       : [],
   );
   const { item, recordKey, record, keyVersion } = subject;
-  return { key: item.key, recordKey, record, keyVersion, needs: Object.fromEntries(needs), urls };
+  return { key: item.key, recordKey, record, keyVersion, needs: Object.fromEntries(needs), urls, reinstated };
 }

@@ -1,4 +1,5 @@
-import type { CloudResource, LiveResource, Location, TrackedResource } from '../../model/cloud.ts';
+import type { CloudResource, Fate, LiveResource, Location, TrackedResource } from '../../model/cloud.ts';
+import { own } from '../../model/json.ts';
 import type { ResourceChange } from '../../model/plan.ts';
 import type { Difference } from '../diff.ts';
 import {
@@ -7,6 +8,7 @@ import {
   presentProperties,
   propertyDifferences,
 } from './properties.ts';
+import { canSnapshot } from './snapshots.ts';
 import type { TypeRules } from './type-rules.ts';
 
 /** A tracked resource with what AWS says of it. `live` is absent if it is gone. */
@@ -75,6 +77,8 @@ export function planWanted(
     retains !== (tracked.retain ?? false) && `It is ${retains ? 'now' : 'no longer'} retained on delete`,
     snapshots !== (tracked.snapshot ?? false) &&
       `It ${snapshots ? 'now' : 'no longer'} leaves a snapshot on delete`,
+    (wanted.resource.onReplace !== tracked.onReplace || wanted.resource.goesOnUndo !== tracked.goesOnUndo) &&
+      'Its policy for a replacement or a rollback has changed',
   ].find((text) => typeof text === 'string');
   return { ...plan, action: outdated || reason ? 'update' : 'noop', differences, reason };
 }
@@ -96,10 +100,11 @@ function replacementCause(
 }
 
 export function planDropped(existing: Existing): ResourcePlan {
-  const { name, type, retain, condition } = existing.tracked;
+  const { name, type, condition } = existing.tracked;
   const plan = { name, type, existing, differences: [] };
   if (existing.live === undefined) return { ...plan, action: 'forget', reason: 'It is gone already' };
-  if (retain) return { ...plan, action: 'forget', reason: 'It is retained in the account' };
+  if (fateOf({ action: 'delete', existing }) === 'retain')
+    return { ...plan, action: 'forget', reason: 'It is retained in the account' };
   return {
     ...plan,
     action: 'delete',
@@ -111,8 +116,37 @@ export function makesNew({ action }: ResourcePlan): boolean {
   return action === 'create' || action === 'replace';
 }
 
+/** Whether an attribute is unknown until the plan has run: it echoes a property that changes, or counts versions. */
+export function changesAttribute(plan: ResourcePlan, name: string): boolean {
+  const { action, wanted, existing } = plan;
+  if (action !== 'update' || !wanted || !existing?.live) return makesNew(plan);
+  const { properties } = wanted.resource;
+  const changed = changedProperties(
+    presentProperties(existing.tracked.properties, existing.live.properties),
+    properties,
+  );
+  return name.startsWith('LatestVersion')
+    ? changed.length > 0
+    : changed.includes(name) && own(properties, name) !== undefined;
+}
+
+/** Of the old resource. The wish that comes with a replacement holds for what that replaces. */
+export function fateOf({
+  action,
+  wanted,
+  existing,
+}: Pick<ResourcePlan, 'action' | 'wanted' | 'existing'>): Fate {
+  const [old, next] = [existing?.tracked, wanted?.resource];
+  const stated = action === 'replace' || old?.condition === 'deposed' ? (next ?? old)?.onReplace : undefined;
+  // What was never whole has nothing to keep, and may hold the name that its replacement needs.
+  if (stated && old?.condition === 'tainted') return 'delete';
+  if (stated) return stated === 'snapshot' && !canSnapshot(old?.type ?? '') ? 'retain' : stated;
+  if (old?.retain || next?.retain) return 'retain';
+  return old?.snapshot || (next?.snapshot && canSnapshot(old?.type ?? '')) ? 'snapshot' : 'delete';
+}
+
 /** The resource that the plan deletes, if it deletes one. */
-export function doomed({ action, wanted, existing }: ResourcePlan): TrackedResource | undefined {
-  const retained = existing?.tracked.retain === true || wanted?.resource.retain === true;
-  return (action === 'delete' || action === 'replace') && !retained ? existing?.tracked : undefined;
+export function doomed(plan: ResourcePlan): TrackedResource | undefined {
+  const removes = plan.action === 'delete' || plan.action === 'replace';
+  return removes && fateOf(plan) !== 'retain' ? plan.existing?.tracked : undefined;
 }

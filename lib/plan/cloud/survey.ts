@@ -108,7 +108,8 @@ function accountNamed({ context, around, view }: Scene, name: string): Account |
   // A plan that relaxes the account's approval is still held to the approval that it had.
   const approvals = [account.approval, live && accountOf(name, live.spec, owner).approval];
   const strictest = (['always', 'destructive'] as const).find((policy) => approvals.includes(policy));
-  return { ...account, ...identity, approval: strictest ?? 'never' };
+  const serviceRoleArn = context.input.options.template?.role;
+  return { ...account, ...identity, serviceRoleArn, approval: strictest ?? 'never' };
 }
 
 export function notAllowed(stack: string | undefined, account: string): Refusal {

@@ -29,7 +29,7 @@ export function judgeProtection(document: DocumentPlan, { ledger }: Input): Poli
     }));
 }
 
-/** To destroy a whole stack takes a human admin and its typed name, so there the cap only warns. */
+/** A whole stack is destroyed by its name, and a template's rollback deletes what was just made, so there the cap only warns. */
 export function judgeDestroys(
   documents: readonly DocumentPlan[],
   { settings, options }: Input,
@@ -41,5 +41,12 @@ export function judgeDestroys(
   const cap = settings.get(rule);
   if (addresses.length <= cap) return [];
   const message = `The plan destroys ${addresses.length} in AWS, this one included, and the setting allows ${cap} at once`;
-  return [{ rule, effect: options.destroy ? 'warn' : 'deny', resource: addresses[0], message }];
+  return [
+    {
+      rule,
+      effect: options.destroy || options.template?.undo ? 'warn' : 'deny',
+      resource: addresses[0],
+      message,
+    },
+  ];
 }

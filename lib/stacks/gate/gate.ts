@@ -37,6 +37,7 @@ export async function submit(
   const { plan } = planned;
   requireNoConflict(plan, submission.proposal.continueOnError);
   requireAllowed(plan);
+  await submission.accept?.(planned);
 
   const stored = situation.stored ?? (await storeDraft(engine, stack));
   if (stored === undefined) throw overtaken(name);
@@ -67,7 +68,7 @@ export async function submit(
 function newRevision(
   { clock }: Engine,
   { stack, settings }: Situation,
-  { header, idempotency, skipsApproval }: Submission,
+  { header, idempotency, skipsApproval, follower }: Submission,
   { plan, provision }: Planned,
   { steps, requester }: RunSpec,
 ): Omit<RevisionRecord, 'job'> {
@@ -86,6 +87,7 @@ function newRevision(
     changes: 0,
     requester,
     idempotency,
+    follower,
     renames: steps.some(({ call }) => call?.type === 'delete' && call.movedTo) || undefined,
     provisions: steps.some(({ call }) => call?.type === 'cloud') || undefined,
     header: {

@@ -3,15 +3,17 @@ import { KINDS } from '../../documents/kinds.ts';
 import { timestamp } from '../../model/clock.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { followsRule, STACK_NAME } from '../../model/names.ts';
 import type { StackBounds, StackSettings } from '../../model/stack.ts';
 import { untilUncontended } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
+import { onlyByTemplate } from './stops.ts';
 import { checkWindows } from './freeze.ts';
 import type { Documents } from '../planning/proposal.ts';
 import { findStack, STACK, stackKey, type StackRecord } from '../records/stack-store.ts';
 
-const DEFAULT_SETTINGS: StackSettings = {
+export const DEFAULT_SETTINGS: StackSettings = {
   allow_prune: false,
   drift_policy: 'warn',
   require_approval: false,
@@ -27,6 +29,8 @@ export function draftStack(
   bounds: StackBounds,
   settings: Partial<StackSettings>,
 ): StackRecord {
+  if (bounds.scope === 'account' || !followsRule(bounds.name, STACK_NAME))
+    throw onlyByTemplate(bounds.name, 'invalid_name');
   if (bounds.scope === 'project' && bounds.project === undefined) {
     throw new PlumblineError(
       'invalid_request',

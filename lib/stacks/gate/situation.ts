@@ -12,6 +12,7 @@ import {
   type RevisionRecord,
   type StackRecord,
 } from '../records/stack-store.ts';
+import { onlyByTemplate } from './stops.ts';
 
 /** A stack as one request finds it. */
 export interface Situation {
@@ -31,6 +32,9 @@ export interface Submission {
   readonly idempotency?: RevisionRecord['idempotency'];
   /** For what an audited admin may do at once. */
   readonly skipsApproval?: boolean;
+  readonly follower?: RevisionRecord['follower'];
+  /** The submitter's own last word on a plan that policy allows. It refuses by throwing. */
+  accept?(planned: Planned): Promise<void>;
 }
 
 export async function situationOf(
@@ -45,11 +49,12 @@ export async function situationOf(
   return { stack: stored.value, stored, ledger, settings };
 }
 
-export function planFor(
+export async function planFor(
   { engine, principal }: Pick<Session, 'engine' | 'principal'>,
   { stack, ledger, settings }: Situation,
   { proposal, header, secrets, expectedHash }: Submission,
 ): Promise<Planned> {
+  if (stack.bounds.scope === 'account' && !proposal.options.template) throw onlyByTemplate(stack.bounds.name);
   return observeAndPlan(engine, {
     principal,
     settings,

@@ -1,5 +1,6 @@
 import type { Identity } from '../../access/principal.ts';
 import { PlumblineError } from '../../model/error.ts';
+import { accountOfStack } from '../../model/names.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Revision } from '../../model/stack.ts';
 import { openWindow } from './freeze.ts';
@@ -43,6 +44,18 @@ export function requireOwnSource({ sync, bounds }: StackRecord, { kind }: Identi
       `${bounds.name} follows the branch ${sync.config.branch} of ${sync.config.repo_url}; push the change there`,
     );
   }
+}
+
+/** Any other way to a CloudFormation stack would leave its status and its template behind. */
+export function onlyByTemplate(
+  name: string,
+  code: 'invalid_name' | 'invalid_request' = 'invalid_request',
+): PlumblineError {
+  const command = `plumbline exec --account ${accountOfStack(name) ?? 'ACCOUNT'} -- aws cloudformation`;
+  return new PlumblineError(
+    code,
+    `A stack of an account is made, changed and deleted only through the CloudFormation API: ${command} …`,
+  );
 }
 
 /** A cloud plan takes a while to review, so it is replaced only by someone who says that they mean to. */

@@ -88,9 +88,14 @@ async function change(
 }
 
 export function updateStack(engine: Engine, name: string, changes: Partial<StackSettings>): Promise<Stack> {
-  return change(engine, name, ({ settings }) => ({
-    settings: withSettings(settings, changes, engine.clock.now()),
-  }));
+  return change(engine, name, ({ bounds, settings }) => {
+    const next = withSettings(settings, changes, engine.clock.now());
+    const fixed = (['allow_prune', 'cloud_accounts'] as const).find(
+      (setting) => bounds.scope === 'account' && String(next[setting]) !== String(settings[setting]),
+    );
+    if (fixed) throw new PlumblineError('invalid_request', `A CloudFormation stack's ${fixed} is fixed`);
+    return { settings: next };
+  });
 }
 
 export async function pin(engine: Engine, name: string, number: number | undefined): Promise<Stack> {

@@ -99,7 +99,7 @@ async function inputOf({ keyring }: Engine, client: Client, request: PlanRequest
     settings,
     secrets: {
       supplied: secrets,
-      ofStack: stack ? await stackSecrets(client, stack, proposal) : {},
+      ofStack: stack && stack.scope !== 'account' ? await stackSecrets(client, stack, proposal) : {},
       matches: (fingerprint, value) => keyring.matches(fingerprint, value),
     },
     caller: {

@@ -21,6 +21,8 @@ export interface RevisionRecord {
   readonly run?: string;
   /** The job that moves the revision on. */
   readonly job: JobId;
+  /** A job that waits for its end. */
+  readonly follower?: JobId;
   /** Of its documents. Absent for a release or a deletion, which have none. */
   readonly digest?: string;
   /** It renames something, which a rollback past it must undo. */

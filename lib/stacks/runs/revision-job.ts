@@ -63,4 +63,5 @@ async function clearUp(engine: Engine, task: RevisionTask, { stack, revision }: 
     await deleteLedger(engine.table, formerLedger);
   if (run !== undefined && stack) await scheduleDrift(engine, stack);
   await reportEnd(engine, task.stack, revision);
+  if (revision.follower) await engine.jobs.hasten(revision.follower);
 }

@@ -89,6 +89,10 @@ export async function advanceRun(engine: Engine, run: string, deadline: number):
   const target = combinedTarget(controlPlaneTarget(engine.connect(principal)), cloud);
   // A function that can't reach the accounts still fences the last worker, and then hands the run on.
   const until = needsCloud && !cloud ? 0 : deadline;
-  const pause = await execute({ id: run, steps, continueOnError, journal, target, clock }, until);
+  const finishesRemovals = stack?.scope === 'account';
+  const pause = await execute(
+    { id: run, steps, continueOnError, finishesRemovals, journal, target, clock },
+    until,
+  );
   return pause ?? { steps, progress: journal.progress, cloud: spec.cloud };
 }

@@ -3,6 +3,7 @@ import type { Sync, SyncConfig, SyncRequest, SyncRequested } from '../../contrac
 import { timestamp } from '../../model/clock.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { untilUncontended } from '../../store/contention.ts';
+import { onlyByTemplate } from '../gate/stops.ts';
 import type { Engine } from '../engine.ts';
 import { requireStack } from '../records/stack-store.ts';
 import { configOf } from './config.ts';
@@ -18,6 +19,7 @@ export async function putSync(engine: Engine, name: string, request: SyncRequest
   const config = configOf(name, request, await engine.settings());
   const stack = await untilUncontended(async () => {
     const stored = await requireStack(engine.table, name);
+    if (stored.value.bounds.scope === 'account') throw onlyByTemplate(name);
     const before = stored.value.sync;
     const changed = DECISIVE.some((member) => before?.config[member] !== config[member]);
     // While sync is off, other applies may replace what it took.

@@ -1,4 +1,9 @@
-import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import {
+  AssumeRoleCommand,
+  GetCallerIdentityCommand,
+  STSClient,
+  type AssumeRoleRequest,
+} from '@aws-sdk/client-sts';
 import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from '@smithy/types';
 import { checkOutboundUrl, guardedLookup } from '../../access/outbound.ts';
 import type { Account } from '../../model/cloud.ts';
@@ -46,7 +51,38 @@ export async function connect(account: Account, options: ConnectOptions): Promis
   }
   const identity = { accountId, partition: required(caller.Arn?.split(':')[1]), region: settings.region };
   // The client's provider keeps the credentials, and renews them five minutes before they expire.
-  return sessionOf(identity, { ...settings, credentials: sts.config.credentials });
+  const holder = serviceRoleOf(account, accountId, options, sts, settings) ?? sts;
+  return sessionOf(identity, { ...settings, credentials: holder.config.credentials });
+}
+
+/** A stack's `RoleARN` never leads out of the account, and never gives a plan more than its role for reading has. */
+function serviceRoleOf(
+  { name, auth, serviceRoleArn: RoleArn }: Account,
+  accountId: string,
+  { purpose }: ConnectOptions,
+  sts: STSClient,
+  settings: ClientSettings,
+): STSClient | undefined {
+  if (RoleArn === undefined) return undefined;
+  if (RoleArn.split(':')[4] !== accountId)
+    throw new PlumblineError('permission_denied', `The role ${RoleArn} is not in the AWS account of ${name}`);
+  if (purpose === 'plan' && auth.planRoleArn !== undefined) return undefined;
+  return new STSClient({
+    ...settings,
+    credentials: assuming(sts, { RoleArn, RoleSessionName: `plumbline-${purpose}` }),
+  });
+}
+
+function assuming(sts: STSClient, request: AssumeRoleRequest): AwsCredentialIdentityProvider {
+  return async () => {
+    const { Credentials } = await sts.send(new AssumeRoleCommand(request));
+    return {
+      accessKeyId: required(Credentials?.AccessKeyId),
+      secretAccessKey: required(Credentials?.SecretAccessKey),
+      sessionToken: Credentials?.SessionToken,
+      expiration: Credentials?.Expiration,
+    };
+  };
 }
 
 function sessionOf(identity: Identity, settings: ClientSettings): AwsSession {
@@ -89,15 +125,7 @@ async function credentialsFor(
         RoleSessionName: `plumbline-${options.purpose}`,
         ExternalId: auth.externalId,
       };
-      return async () => {
-        const { Credentials } = await ambient.send(new AssumeRoleCommand(request));
-        return {
-          accessKeyId: required(Credentials?.AccessKeyId),
-          secretAccessKey: required(Credentials?.SecretAccessKey),
-          sessionToken: Credentials?.SessionToken,
-          expiration: Credentials?.Expiration,
-        };
-      };
+      return assuming(ambient, request);
     }
     case 'secret_ref': {
       if (auth.secretRef === undefined) throw refuse('names no secret');

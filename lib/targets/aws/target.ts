@@ -22,6 +22,7 @@ export interface RunEnvironment extends AwsEnvironment {
 /** Where a step stands. A cursor is its phase, a space, and the resource's id. */
 type Phase = 'update' | 'await' | 'delete';
 
+const LONGEST_TAG = 256;
 const MINUTE = 60_000;
 /** After this long, a resource that can't be found was not made. */
 const VISIBLE_WITHIN_MS = MINUTE;
@@ -178,7 +179,10 @@ class CloudAttempt {
   async #driver(): Promise<{ driver: Driver; context: DriverContext }> {
     const { call, token, item } = this.#attempt;
     const location = call.action === 'create' ? { ...call.location, token } : call.tracked;
-    const owner = { 'plumbline:stack': this.#environment.stack, 'plumbline:key': item };
+    const owner = {
+      'plumbline:stack': this.#environment.stack.slice(-LONGEST_TAG),
+      'plumbline:key': item.slice(-LONGEST_TAG),
+    };
     const [driver, context] = await Promise.all([
       driverFor(location.type, this.#applied()),
       this.#reach.context(call.account, location, owner),

@@ -7,14 +7,18 @@ import type { AwsSession } from '../session.ts';
 const OUTDATED_ZONE = 'use1-az3';
 
 /** Local and Wavelength zones are left out: they lack most services, and would sort first. */
-export async function zoneAt(aws: AwsSession, index: number): Promise<string> {
+export async function zonesOf(aws: AwsSession): Promise<string[]> {
   const { AvailabilityZones = [] } = await aws.client(EC2Client).send(new DescribeAvailabilityZonesCommand());
-  const zones = AvailabilityZones.filter(
+  return AvailabilityZones.filter(
     ({ State, ZoneType, ZoneId }) =>
       State === 'available' && ZoneType === 'availability-zone' && ZoneId !== OUTDATED_ZONE,
   )
     .flatMap(({ ZoneName }) => ZoneName ?? [])
     .toSorted(compareText);
+}
+
+export async function zoneAt(aws: AwsSession, index: number): Promise<string> {
+  const zones = await zonesOf(aws);
   const zone = zones[index];
   if (zone === undefined) {
     throw new Refused(`${aws.region} has ${zones.length} available zones, and ${index + 1} are needed`);

@@ -1,0 +1,38 @@
+import type { CloudRecord, TrackedResource } from '../../model/cloud.ts';
+import type { Key } from '../../model/key.ts';
+import type { TemplateOptions } from '../input.ts';
+
+/** What an operation on a CloudFormation stack says of tracked resources, beyond their own policies. */
+export class TemplateWishes {
+  readonly #retained: ReadonlySet<Key>;
+  readonly #inService: ReadonlySet<string>;
+  /** Absent unless an operation is being undone. */
+  readonly #earlier: ReadonlySet<string> | undefined;
+
+  constructor({ retain, undo }: TemplateOptions = {}) {
+    this.#retained = new Set(retain);
+    this.#inService = new Set(undo?.inService);
+    this.#earlier = undo && new Set([...undo.inService, ...undo.leftOver]);
+  }
+
+  /** The resource that the undone operation replaced, as it is once it is back in service. */
+  reinstated({ resources }: CloudRecord, name: string): TrackedResource | undefined {
+    const deposed = resources.find(
+      (old) => old.name === name && old.condition === 'deposed' && this.#inService.has(old.token),
+    );
+    return deposed && { ...deposed, condition: undefined };
+  }
+
+  /** A resource that is no longer wanted, with the policies that it leaves under. */
+  leaving(key: Key, tracked: TrackedResource, displaced: boolean): TrackedResource {
+    if (this.#retained.has(key)) return { ...tracked, retain: true, onReplace: 'retain' };
+    if (this.#earlier === undefined || this.#earlier.has(tracked.token)) return tracked;
+    return {
+      ...tracked,
+      condition: displaced ? 'deposed' : tracked.condition,
+      onReplace: 'delete',
+      retain: tracked.retain && !tracked.goesOnUndo,
+      snapshot: tracked.snapshot && tracked.condition === undefined,
+    };
+  }
+}

@@ -1,0 +1,40 @@
+import pMap from 'p-map';
+import type { Account, AccountFacts, AccountQuestions } from '../../model/cloud.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { describeError } from './errors.ts';
+import { Reach, type AwsEnvironment } from './reach.ts';
+
+const PARALLEL_READS = 8;
+
+/** What a template needs to know of its account before it can be planned. */
+export async function inquire(
+  environment: AwsEnvironment,
+  account: Account,
+  { parameters, regions }: AccountQuestions,
+): Promise<AccountFacts> {
+  const reach = new Reach(environment, 'plan');
+  try {
+    const aws = await reach.session(account);
+    const values = await pMap(
+      parameters,
+      async (name) =>
+        [name, await (await import('./lookups/parameter.ts')).findParameter(aws, name)] as const,
+      { concurrency: PARALLEL_READS },
+    );
+    const zones = await pMap(
+      regions,
+      async (region) => {
+        const { zonesOf } = await import('./lookups/zone.ts');
+        return [region, await zonesOf(await reach.session(account, region))] as const;
+      },
+      { concurrency: PARALLEL_READS },
+    );
+    return { accountId: aws.accountId, parameters: new Map(values), zones: new Map(zones) };
+  } catch (error) {
+    if (error instanceof PlumblineError) throw error;
+    throw new PlumblineError(
+      'read_failed',
+      `The account ${account.name} could not be read: ${describeError(error)}`,
+    );
+  }
+}
