@@ -1,5 +1,5 @@
-import type { Grant } from '../model/grant.ts';
 import type { Key } from '../model/key.ts';
+import type { Rights } from '../model/rights.ts';
 import type { StackBounds } from '../model/stack.ts';
 
 /** Who someone is. Records keep this, and look the rights up again when they need them. */
@@ -14,10 +14,7 @@ export interface Identity {
   readonly trusted?: readonly string[];
 }
 
-export interface Rights {
-  readonly admin: boolean;
-  readonly grants: readonly Grant[];
-}
+export type { Rights };
 
 export const NO_RIGHTS: Rights = { admin: false, grants: [] };
 

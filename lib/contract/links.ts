@@ -8,7 +8,9 @@ export const links = {
   stack,
   revision: (name: string, revision: number): string => `${stack(name)}/revisions/${revision}`,
   history: (name: string): string => `${stack(name)}/history`,
-  diff: (name: string, from: number, to: number): string => `${stack(name)}/diff?from=${from}&to=${to}`,
+  /** By default `to` is the latest revision, and `from` the last before it that ran. */
+  diff: (name: string, from?: number, to?: number): string =>
+    `${stack(name)}/diff?from=${from ?? ''}&to=${to ?? ''}`,
   rollback: (name: string, revision: number): string => `${stack(name)}/rollback/${revision}`,
   drift: (name: string): string => `${stack(name)}/drift`,
   stackResources: (name: string): string => `${stack(name)}/resources`,

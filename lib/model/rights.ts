@@ -1,0 +1,46 @@
+import type { Grant, Verb } from './grant.ts';
+import { accountOfStack } from './names.ts';
+import type { StackBounds } from './stack.ts';
+
+export interface Rights {
+  readonly admin: boolean;
+  readonly grants: readonly Grant[];
+}
+
+/** For each verb, those that include it. */
+const INCLUDED_IN: Readonly<Record<Verb, readonly Verb[]>> = {
+  read: ['read', 'plan', 'apply', 'approve'],
+  plan: ['plan', 'apply'],
+  apply: ['apply'],
+  jobs: ['jobs'],
+  approve: ['approve'],
+};
+
+export function holds(rights: Rights, verb: Verb, covers: (grant: Grant) => boolean): boolean {
+  return (
+    rights.admin ||
+    rights.grants.some(
+      (grant) => covers(grant) && grant.verbs.some((held) => INCLUDED_IN[verb].includes(held)),
+    )
+  );
+}
+
+export function mayOnProject(rights: Rights, verb: Verb, project: string | undefined): boolean {
+  return holds(rights, verb, (grant) => project !== undefined && grant.project === project);
+}
+
+export function mayOnAccount(rights: Rights, verb: Verb, account: string | undefined): boolean {
+  return holds(rights, verb, (grant) => account !== undefined && grant.account === account);
+}
+
+export function mayOnStack(
+  rights: Rights,
+  verb: Verb,
+  stack: Pick<StackBounds, 'name' | 'project'>,
+): boolean {
+  return (
+    mayOnProject(rights, verb, stack.project) ||
+    mayOnAccount(rights, verb, accountOfStack(stack.name)) ||
+    holds(rights, verb, (grant) => grant.stack === stack.name)
+  );
+}
