@@ -61,6 +61,14 @@ const keepSessions: Permission[] = [
   inPartitions(['pass#', 'audit#'], onTable('PutItem')),
   inPartitions(['pass#'], onTable('DeleteItem')),
 ];
+/** Terraform states, and no other blob. */
+const useStates: Permission[] = [
+  {
+    actions: ['s3:GetObject', 's3:PutObject', 's3:DeleteObject', 's3:DeleteObjectVersion'],
+    resources: [$interpolate`${bucket.arn}/sealed/states/*`],
+  },
+  { actions: ['s3:ListBucket', 's3:ListBucketVersions'], resources: [bucket.arn] },
+];
 const wakeWorker: Permission = { actions: ['sqs:SendMessage'], resources: [queue.arn] };
 const takeWork: Permission = {
   actions: ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],
@@ -76,6 +84,7 @@ export const PERMISSIONS: Record<FunctionName, Permission[]> = {
   'control-plane': [readSecrets, readTable, writeTable],
   sync: [readSecrets, readTable, writeTable, ...eraseBlobs, wakeWorker],
   console: [readSecrets, readTable, ...keepSessions],
+  state: [readSecrets, readTable, inPartitions(['audit#', 'state'], writeTable), ...useStates],
   worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles],
   schedule: [readSecrets, inPartitions(['due#'], onTable('Query')), wakeWorker],
 };

@@ -16,25 +16,29 @@ const RECORDED = new Set(
    scope project environment allow_prune drift_policy require_approval cloud_accounts allow_modules freeze_windows
    source prune adopt allow_mass_prune allow_weaken no_deploy git_sha emergency only keys mode delete_data
    branch path interval_seconds webhook_only enabled apply deploy write_back reapply
+   sensitive address addresses all expected_version
    confirm_stack reason pinned_revision status noop replayed run version`.split(/\s+/),
 );
 const LONGEST_MEMBER = 8192;
 
 type Path = Readonly<Record<string, string | undefined>>;
 
-/** Records one request: every change, every refusal of a change, and every denial. */
+/** Records one request: every change, every refusal of a change, every read of secrets, and every denial. */
 export class AuditTrail {
   readonly #services: Services;
   readonly #path: Path;
-  readonly #changes: boolean;
+  #audited: boolean;
   #entry: AuditEntry;
 
   constructor(services: Services, { identity }: Principal, route: RouteId, path: Path, requestId: string) {
     const subject =
-      path['key'] ?? path['id'] ?? [path['kind'], path['owner'], path['name']].filter(Boolean).join('/');
+      path['key'] ??
+      path['id'] ??
+      path['module'] ??
+      [path['kind'], path['owner'], path['name']].filter(Boolean).join('/');
     this.#services = services;
     this.#path = path;
-    this.#changes = !onlyReads(routeOf(route));
+    this.#audited = !onlyReads(routeOf(route)) || routeOf(route).audited === true;
     this.#entry = {
       id: requestId,
       at: timestamp(services.clock),
@@ -53,8 +57,9 @@ export class AuditTrail {
 
   /** If this can't be written, the request doesn't act. */
   async begin(input: JsonObject): Promise<void> {
-    if (!this.#changes) return;
     const { body, query } = input;
+    this.#audited ||= valueAt(query, ['sensitive']) === true;
+    if (!this.#audited) return;
     const created = this.#entry.action === 'createStack' ? valueAt(body, ['name']) : undefined;
     const setting = this.#path['key']?.startsWith('Setting/') && valueAt(body, ['spec', 'value']);
     const detail = {
@@ -71,7 +76,7 @@ export class AuditTrail {
   }
 
   async succeed(output: object): Promise<void> {
-    if (!this.#changes) return;
+    if (!this.#audited) return;
     const revision =
       'revision' in output && typeof output.revision === 'number' ? output.revision : undefined;
     const { status, noop, replayed, run, version, id, origin, pinned_revision: pinned } = recorded(output);
@@ -94,7 +99,7 @@ export class AuditTrail {
   }
 
   async refuse({ code, message, status }: PlumblineError): Promise<void> {
-    if (this.#changes || code === 'permission_denied') {
+    if (this.#audited || code === 'permission_denied') {
       await this.#end({ outcome: status === 500 ? 'failed' : 'refused', code, error: message });
     }
   }

@@ -7,6 +7,7 @@ import { consoleOperations } from './operations/console.ts';
 import { controlPlaneOperations } from './operations/control-plane.ts';
 import { planOperations } from './operations/plan.ts';
 import { stacksOperations } from './operations/stacks.ts';
+import { stateOperations } from './operations/state.ts';
 import { syncOperations } from './operations/sync.ts';
 
 /** Every function's operations, for a process that serves them all. The types hold each route to its group. */
@@ -17,5 +18,6 @@ export const OPERATIONS: { readonly [In in Group]: Operations<RouteIdIn<In>> } =
   stacks: stacksOperations,
   'control-plane': controlPlaneOperations,
   sync: syncOperations,
+  state: stateOperations,
   console: consoleOperations,
 };

@@ -3,7 +3,16 @@ import type { PlumblineError } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 
 /** The Lambda function that serves a route. */
-export const GROUPS = ['plan', 'apply', 'approval', 'stacks', 'control-plane', 'sync', 'console'] as const;
+export const GROUPS = [
+  'plan',
+  'apply',
+  'approval',
+  'stacks',
+  'control-plane',
+  'sync',
+  'state',
+  'console',
+] as const;
 export type Group = (typeof GROUPS)[number];
 
 /**
@@ -30,6 +39,8 @@ export interface Route {
   readonly status?: 201 | 202;
   /** Where the stack has cloud resources, the answer may be 202 and a plan job, whose `result` is the output. */
   readonly defers?: true;
+  /** It only reads, but what it reads is secret. So is a read that asks for `sensitive` values. */
+  readonly audited?: true;
   /**
    * Names the protocol of a route that doesn't speak this API's JSON. Its `output` is `Reply`, and a token may
    * come as the password of Basic auth. With credentials of another kind, it is `public` and reads `headers`.

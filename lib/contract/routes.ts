@@ -9,6 +9,7 @@ import { oversightRoutes } from './routes/oversight.ts';
 import { policyRoutes } from './routes/policy.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { stackRoutes } from './routes/stacks.ts';
+import { stateRoutes } from './routes/state.ts';
 import { syncRoutes } from './routes/sync.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 
@@ -22,6 +23,7 @@ export const ROUTES = {
   ...stackRoutes,
   ...governanceRoutes,
   ...syncRoutes,
+  ...stateRoutes,
   ...oversightRoutes,
   ...policyRoutes,
   ...controlPlaneRoutes,
@@ -52,7 +54,7 @@ export function inputSchema(id: RouteId): TObject {
   return { ...routeOf(id).input, $id: `route.${id}` };
 }
 
-/** Such a route is safe to repeat, and only its denials are audited. */
+/** Such a route is safe to repeat, and only its denials are audited, unless it reads secrets. */
 export function onlyReads(route: Route): boolean {
   return route.method === 'GET' || route.group === 'plan' || route === ROUTES.readResources;
 }

@@ -20,6 +20,12 @@ interface Case {
 }
 
 const files = filesOf([SHOP, app('web', { replicas: 2 })]);
+const STATE = {
+  version: 4,
+  lineage: 'one',
+  serial: 1,
+  resources: [{ mode: 'managed', type: 'a', name: 'b', instances: [{}] }],
+};
 const mentionsWeb = (body: unknown) => JSON.stringify(body).includes('web:1');
 
 /** Written apart from the route table, and held to it: a new route fails here until someone says who may call it. */
@@ -77,6 +83,27 @@ const CASES: Record<RouteId, Case> = {
   rotateWebhookSecret: { may: NOBODY },
   syncHook: { may: NOBODY },
   refreshHook: { may: NOBODY },
+  backendGet: { may: APPLIERS },
+  backendPost: { may: APPLIERS, body: STATE },
+  backendLock: { may: APPLIERS, body: { ID: 'a-lock' } },
+  backendUnlock: { may: APPLIERS, body: { ID: 'a-lock' } },
+  listStates: { may: READERS },
+  getState: { may: READERS },
+  getStateOutputs: { may: READERS },
+  listStateVersions: { may: READERS },
+  diffState: { may: READERS },
+  pullState: { may: APPLIERS },
+  pushState: { may: APPLIERS, body: { content: JSON.stringify(STATE) } },
+  restoreState: { may: APPLIERS, body: { version: 1 } },
+  removeFromState: { may: APPLIERS, body: { all: true } },
+  taintState: { may: APPLIERS, body: { addresses: ['a.b'] } },
+  untaintState: { may: APPLIERS, body: { addresses: ['a.b'] } },
+  unlockState: { may: APPLIERS, body: { id: 'a-lock' } },
+  listQuarantine: { may: READERS },
+  getQuarantined: { may: READERS },
+  pullQuarantined: { may: APPLIERS },
+  acceptQuarantined: { may: APPLIERS },
+  discardQuarantined: { may: APPLIERS },
   listAudit: { may: READERS, query: '?stack=shop' },
   listTrustRules: { may: NOBODY },
   putTrustRule: { may: NOBODY },
@@ -152,7 +179,14 @@ describe('who may call each route', () => {
       name: 'KEY',
       run,
       id: 'admin',
+      module: 'default',
     };
+    if (routeOf(id).group === 'state') {
+      const push = (lineage: string) =>
+        service.http('POST', '/stacks/shop/states/default/backend', { ...STATE, lineage });
+      await push('one');
+      names.id = /quarantine as (\w+)/.exec((await push('another')).body.error)?.[1] ?? '';
+    }
     const filled = path.replaceAll(
       /\{(\w+)\+?\}/g,
       (_, name: string) => names[name] ?? expect.unreachable(`no value for {${name}}`),

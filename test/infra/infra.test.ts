@@ -92,7 +92,9 @@ describe.for(FUNCTIONS)('the function %s', (name) => {
     for (const statement of statementsOf(name).filter(({ actions }) => actions.join() !== 'sts:AssumeRole')) {
       for (const action of statement.actions) expect(action).toMatch(/^\w+:\w+$/);
       for (const resource of statement.resources)
-        expect(own).toContain(resource.replace(/(\/revisions|\/sealed\/plan-jobs)?\/\*$/, ''));
+        expect(own).toContain(
+          resource.replace(/(\/revisions|\/sealed\/plan-jobs|\/sealed\/states)?\/\*$/, ''),
+        );
     }
     expect(actionsOf(name, 'secretsmanager')).toEqual(['GetSecretValue']);
   });
@@ -129,10 +131,14 @@ describe('permissions', () => {
 
   test.for([
     ['sts', 'AssumeRole', ['worker']],
-    ['s3', 'PutObject', ['plan', 'apply', 'approval', 'stacks', 'worker']],
+    ['s3', 'PutObject', ['plan', 'apply', 'approval', 'stacks', 'state', 'worker']],
     ['sqs', 'SendMessage', ['plan', 'apply', 'approval', 'stacks', 'sync', 'worker', 'schedule']],
     ['sqs', 'ReceiveMessage', ['worker']],
-    ['dynamodb', 'DeleteItem', ['apply', 'approval', 'stacks', 'control-plane', 'sync', 'console', 'worker']],
+    [
+      'dynamodb',
+      'DeleteItem',
+      ['apply', 'approval', 'stacks', 'control-plane', 'sync', 'state', 'console', 'worker'],
+    ],
   ] as const)('%s:%s is for %j alone', ([service, action, allowed]) => {
     expect(FUNCTIONS.filter((name) => actionsOf(name, service).includes(action))).toEqual(allowed);
   });

@@ -115,7 +115,7 @@ export async function install() {
         return {
           status: response.status,
           headers: response.headers,
-          body: JSON.parse(await response.text()),
+          body: JSON.parse((await response.text()) || 'null'),
         };
       },
     };

@@ -13,6 +13,7 @@ import {
   type StackRecord,
 } from '../records/stack-store.ts';
 import { onlyByTemplate } from './stops.ts';
+import { requireNoStateLost } from '../state/stack-deletion.ts';
 
 /** A stack as one request finds it. */
 export interface Situation {
@@ -55,6 +56,9 @@ export async function planFor(
   { proposal, header, secrets, expectedHash }: Submission,
 ): Promise<Planned> {
   if (stack.bounds.scope === 'account' && !proposal.options.template) throw onlyByTemplate(stack.bounds.name);
+  // Here, and not where a deletion is asked for, so that its approval checks again.
+  if (header.operation === 'forget' || header.operation === 'destroy')
+    await requireNoStateLost(engine, stack, header.operation === 'destroy' ? ledger : undefined);
   return observeAndPlan(engine, {
     principal,
     settings,

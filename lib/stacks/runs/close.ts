@@ -22,6 +22,7 @@ import {
   type RevisionRecord,
   type StackRecord,
 } from '../records/stack-store.ts';
+import { eraseStates } from '../state/stack-deletion.ts';
 import { eraseSync } from '../sync/records.ts';
 import type { RevisionTask } from '../jobs/tasks.ts';
 
@@ -108,6 +109,7 @@ async function removeStack(engine: Engine, stored: Stored<StackRecord>, head: Re
     eraseStackSecrets(engine, stack.bounds.name, stillExists),
     eraseDrift(engine, stack),
     eraseSync(engine, stack),
+    eraseStates(engine, stack),
   ]);
   await engine.table.remove(stored);
 }

@@ -89,13 +89,16 @@ async function withHolder(change: Promise<void>): Promise<Reply> {
     return { status: 200 };
   } catch (error) {
     if (!(error instanceof StateLocked)) throw error;
-    const reply: Reply = { status: error.status, body: JSON.stringify(shown(error.lock)), refusal: error };
-    return reply;
+    return lockedReply(error.lock, error);
   }
 }
 
-function shown(lock: Lock): object {
-  return { ...lock.info, Who: holderOf(lock), Created: lock.at };
+export function lockedReply(lock: Lock, refusal: PlumblineError): Reply {
+  return {
+    status: 423,
+    body: JSON.stringify({ ...lock.info, Who: holderOf(lock), Created: lock.at }),
+    refusal,
+  };
 }
 
 function textIn({ raw, headers }: BackendInput): string {

@@ -4,7 +4,6 @@ import type { StateAddress } from '../../model/module.ts';
 import type { ItemKey } from '../../store/table.ts';
 import {
   keepText,
-  nameOf,
   QUARANTINED,
   quarantineOf,
   type Quarantined,
@@ -41,21 +40,20 @@ export async function quarantine(
 
 export async function requireQuarantined(
   { table }: StateStore,
-  address: StateAddress,
+  stackId: string,
   id: string,
 ): Promise<Quarantined> {
-  const entry = (await table.get(QUARANTINED, keyOf(address.stackId, id)))?.value;
-  if (entry?.module === address.module) return entry;
-  throw new PlumblineError('not_found', `The quarantine of ${nameOf(address)} holds no ${id}`);
+  const entry = await table.get(QUARANTINED, keyOf(stackId, id));
+  if (entry === undefined) throw new PlumblineError('not_found', `The stack's quarantine holds no ${id}`);
+  return entry.value;
 }
 
-export async function discardQuarantined(
+export async function eraseQuarantined(
   store: StateStore,
-  address: StateAddress,
-  id: string,
+  stackId: string,
+  { id, blob }: Quarantined,
 ): Promise<void> {
-  const { blob } = await requireQuarantined(store, address, id);
-  await store.table.delete(keyOf(address.stackId, id));
+  await store.table.delete(keyOf(stackId, id));
   await store.archive.delete(blob);
 }
 

@@ -1,6 +1,15 @@
+import { PlumblineError } from '../../model/error.ts';
 import type { ModuleOutputs, StateAddress, StatePosition } from '../../model/module.ts';
-import { findRecord, STATE_TEXT, type StateStore } from './records.ts';
-import { managedAddresses, outputsOf, parseState } from './state-file.ts';
+import {
+  findRecord,
+  nameOf,
+  STATE_TEXT,
+  VERSION,
+  versionKey,
+  type StateStore,
+  type Version,
+} from './records.ts';
+import { managedAddresses, outputsOf, parseState, type StateFile } from './state-file.ts';
 
 /** The current state, exactly as it was sent. */
 export async function readStateText(store: StateStore, address: StateAddress): Promise<string | undefined> {
@@ -28,4 +37,33 @@ export async function readOutputs(
 export async function readManagedAddresses(store: StateStore, address: StateAddress): Promise<string[]> {
   const text = await readStateText(store, address);
   return text === undefined ? [] : managedAddresses(parseState(text));
+}
+
+/** By default, the current one. */
+export async function requireVersion(
+  store: StateStore,
+  address: StateAddress,
+  number?: number,
+): Promise<Version> {
+  const { current } = await findRecord(store, address);
+  if (current === undefined) {
+    throw new PlumblineError(
+      'not_found',
+      `There is no state ${nameOf(address)}; \`plumbline state status --stack ${address.stack}\` lists those there are`,
+    );
+  }
+  if (number === undefined || number === current.number) return current;
+  const earlier = await store.table.get(VERSION, versionKey(address, number));
+  if (earlier) return earlier.value;
+  throw new PlumblineError(
+    'not_found',
+    `The state ${nameOf(address)} has no version ${number}; the latest is ${current.number}`,
+  );
+}
+
+export async function readFile(
+  { archive }: StateStore,
+  { blob }: { readonly blob: string },
+): Promise<StateFile> {
+  return parseState(await archive.get(STATE_TEXT, blob));
 }

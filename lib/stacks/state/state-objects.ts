@@ -1,3 +1,4 @@
+import { PlumblineError } from '../../model/error.ts';
 import type { StateV3, StateV4 } from './state-schema.ts';
 
 /** One remote object that a state tracks, the same for either format. */
@@ -23,6 +24,22 @@ type InstanceKey = string | number | null | undefined;
 
 export function objectsOf(document: StateV3 | StateV4): StateObject[] {
   return document.version === 4 ? objectsOfV4(document) : objectsOfV3(document);
+}
+
+/** The objects of an instance, of a resource, or of a module and those within it. There must be one. */
+export function select(objects: readonly StateObject[], wanted: string): StateObject[] {
+  const isModule = /^(?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?(?:\.|$))+$/.test(wanted);
+  const found = objects.filter(
+    ({ address }) =>
+      address === wanted ||
+      address.startsWith(`${wanted}[`) ||
+      (isModule && address.startsWith(`${wanted}.`)),
+  );
+  if (found.length > 0) return found;
+  const hint = /\[[^\d"]/.test(wanted)
+    ? `. A key needs its double quotes, so quote the address for your shell: 'a.b["key"]'`
+    : '';
+  throw new PlumblineError('not_found', `The state has nothing at ${wanted}${hint}`);
 }
 
 /** Changes the document: those instances go, with their deposed objects and any resource left with none. */

@@ -1,0 +1,49 @@
+import type { RouteIdIn } from '../../contract/routes.ts';
+import { openStack, openState } from '../../stacks/state/access.ts';
+import { lockAsClient, postAsClient, pushState, unlockById } from '../../stacks/state/clients.ts';
+import {
+  acceptQuarantined,
+  discard,
+  removeFromState,
+  restoreState,
+  setTainted,
+} from '../../stacks/state/edit.ts';
+import {
+  diffState,
+  getOutputs,
+  getQuarantined,
+  getState,
+  pullQuarantined,
+  pullState,
+} from '../../stacks/state/inspect.ts';
+import { listQuarantine, listStates, listVersions } from '../../stacks/state/lists.ts';
+import { backendGet, backendUnlock } from '../../stacks/state/protocol.ts';
+import type { Operations } from '../operation.ts';
+
+export const stateOperations: Operations<RouteIdIn<'state'>> = {
+  backendGet: async (request) => backendGet(request.engine, await openState(request)),
+  backendPost: async (request) => postAsClient(await openState(request), request.input),
+  backendLock: async (request) => lockAsClient(await openState(request), request.input),
+  backendUnlock: async (request) => backendUnlock(request.engine, await openState(request), request.input),
+
+  listStates: async (request) => listStates(await openStack(request), request.input.query),
+  getState: async (request) => getState(await openState(request), request.input.query),
+  getStateOutputs: async (request) => getOutputs(await openState(request), request.input.query),
+  listStateVersions: async (request) => listVersions(await openState(request), request.input.query),
+  diffState: async (request) => diffState(await openState(request), request.input.query),
+  pullState: async (request) => pullState(await openState(request), request.input.query),
+
+  pushState: async (request) => pushState(await openState(request), request.input.body.content),
+  restoreState: async (request) => restoreState(await openState(request), request.input.body),
+  removeFromState: async (request) => removeFromState(await openState(request), request.input.body),
+  taintState: async (request) => setTainted(await openState(request), request.input.body, true),
+  untaintState: async (request) => setTainted(await openState(request), request.input.body, false),
+  unlockState: async (request) => unlockById(await openState(request), request.input.body.id),
+
+  listQuarantine: async (request) => listQuarantine(await openStack(request), request.input.query),
+  getQuarantined: async (request) => getQuarantined(await openStack(request), request.input.params.id),
+  pullQuarantined: async (request) => pullQuarantined(await openStack(request), request.input.params.id),
+  acceptQuarantined: async (request) =>
+    acceptQuarantined(await openStack(request), request.input.params.id, request.input.body),
+  discardQuarantined: async (request) => discard(await openStack(request), request.input.params.id),
+};

@@ -1,0 +1,68 @@
+import type { StateDiff } from '../../contract/states.ts';
+import { compareText } from '../../model/json.ts';
+import { HIDDEN, type FieldChange, type ResourceChange } from '../../model/plan.ts';
+import type { StateFile } from './state-file.ts';
+import { objectsOf, type StateObject } from './state-objects.ts';
+import { Secrets, type Values } from './values.ts';
+
+const NO_VALUES: Values = new Map();
+
+/** What changes from one state to another. Without `from`, from an empty one. */
+export function diffFiles(from: StateFile | undefined, to: StateFile, reveals: boolean): StateDiff {
+  const secrets = new Secrets(from ? [from, to] : [to]);
+  const [before, after] = [byName(from), byName(to)];
+  const resources = namesIn(before, after).flatMap((name): ResourceChange[] => {
+    const [old, next] = [before.get(name), after.get(name)];
+    const type = (next ?? old)?.type ?? '';
+    if (!old || !next) return [{ name, type, action: next ? 'create' : 'delete' }];
+    const fields = [
+      ...diffValues(factsOf(old), factsOf(next), reveals),
+      ...diffValues(secrets.attributesOf(old), secrets.attributesOf(next), reveals),
+    ];
+    return fields.length === 0 ? [] : [{ name, type, action: 'update', fields }];
+  });
+  return {
+    resources,
+    outputs: diffValues(from ? secrets.outputsOf(from) : NO_VALUES, secrets.outputsOf(to), reveals),
+  };
+}
+
+function byName(file: StateFile | undefined): Map<string, StateObject> {
+  const objects = file ? objectsOf(file) : [];
+  return new Map(
+    objects.map((object) => [
+      object.deposed ? `${object.address} (deposed ${object.deposed})` : object.address,
+      object,
+    ]),
+  );
+}
+
+function namesIn(...maps: ReadonlyMap<string, unknown>[]): string[] {
+  return [...new Set(maps.flatMap((map) => [...map.keys()]))].toSorted(compareText);
+}
+
+function factsOf({ tainted, provider, schemaVersion, dependencies }: StateObject): Values {
+  const facts = {
+    tainted,
+    provider,
+    'schema version': schemaVersion,
+    dependencies: dependencies.join(', ') || undefined,
+  };
+  return new Map(
+    Object.entries(facts).flatMap(([name, fact]) =>
+      fact === undefined ? [] : [[`(${name})`, { text: String(fact), secret: false }]],
+    ),
+  );
+}
+
+function diffValues(before: Values, after: Values, reveals: boolean): FieldChange[] {
+  return namesIn(before, after).flatMap((path): FieldChange[] => {
+    const [old, next] = [before.get(path), after.get(path)];
+    if (old?.text === next?.text) return [];
+    const hidden = !reveals && (old?.secret || next?.secret);
+    const op = old ? (next ? 'change' : 'remove') : 'add';
+    return [
+      { path, op, old: old && (hidden ? HIDDEN : old.text), new: next && (hidden ? HIDDEN : next.text) },
+    ];
+  });
+}

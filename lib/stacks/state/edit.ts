@@ -1,0 +1,121 @@
+import type { Input, Output } from '../../contract/routes.ts';
+import type { StateVersion } from '../../contract/states.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { atModule, requireNoBarrier, type StackVisit, type StateVisit } from './access.ts';
+import { toVersion } from './lists.ts';
+import { eraseQuarantined, requireQuarantined } from './quarantine.ts';
+import { readFile, requireVersion } from './read.ts';
+import { findRecord, nameOf, type Version } from './records.ts';
+import { printState, type StateFile } from './state-file.ts';
+import { objectsOf, removeInstances, select, type StateObject } from './state-objects.ts';
+import { commit } from './write.ts';
+
+interface Edit {
+  readonly cause: string;
+  /** The current version when the edit was worked out. */
+  readonly base: Version | undefined;
+  /** The one that the caller saw. */
+  readonly expected: number | undefined;
+}
+
+export async function restoreState(
+  visit: StateVisit,
+  { version, expected_version: expected }: Input<'restoreState'>['body'],
+): Promise<StateVersion> {
+  const { engine, address } = visit;
+  const base = await requireVersion(engine, address);
+  const file = await readFile(engine, await requireVersion(engine, address, version));
+  return save(visit, file, { cause: `restore ${version}`, base, expected });
+}
+
+export function removeFromState(
+  visit: StateVisit,
+  { addresses, all = false, expected_version: expected }: Input<'removeFromState'>['body'],
+): Promise<Output<'removeFromState'>> {
+  if (all === (addresses !== undefined))
+    throw new PlumblineError('invalid_request', 'Give either addresses or all');
+  return editObjects(visit, { cause: 'rm', expected }, (objects, file) => {
+    const removed = addresses?.flatMap((address) => select(objects, address)) ?? objects;
+    removeInstances(file, new Set(removed.map(({ address }) => address)));
+    return removed;
+  });
+}
+
+export function setTainted(
+  visit: StateVisit,
+  { addresses, expected_version: expected }: Input<'taintState'>['body'],
+  tainted: boolean,
+): Promise<Output<'taintState'>> {
+  return editObjects(visit, { cause: tainted ? 'taint' : 'untaint', expected }, (objects) => {
+    const changed = addresses
+      .map((address) => instanceAt(objects, address))
+      .filter((object) => object.tainted !== tainted);
+    for (const object of changed) object.setTainted(tainted);
+    return changed;
+  });
+}
+
+export async function acceptQuarantined(
+  stackVisit: StackVisit,
+  id: string,
+  { expected_version: expected }: Input<'acceptQuarantined'>['body'] = {},
+): Promise<StateVersion> {
+  const { engine, stack } = stackVisit;
+  const entry = await requireQuarantined(engine, stack.id, id);
+  const visit = atModule(stackVisit, entry.module);
+  const { current: base } = await findRecord(engine, visit.address);
+  const version = await save(visit, await readFile(engine, entry), { cause: `accept ${id}`, base, expected });
+  await eraseQuarantined(engine, stack.id, entry);
+  return version;
+}
+
+/** An entry may be the only record of some resources, so a guarded stack leaves this to an admin. */
+export async function discard(visit: StackVisit, id: string): Promise<Output<'discardQuarantined'>> {
+  const { engine, stack, principal } = visit;
+  if (!principal.admin) requireNoBarrier(visit);
+  await eraseQuarantined(engine, stack.id, await requireQuarantined(engine, stack.id, id));
+  return { id, discarded: true };
+}
+
+/** `change` edits the file in place, and gives the objects that it changed. With none, no version is made. */
+async function editObjects(
+  visit: StateVisit,
+  edit: Omit<Edit, 'base'>,
+  change: (objects: readonly StateObject[], file: StateFile) => readonly StateObject[],
+): Promise<Output<'taintState'>> {
+  const base = await requireVersion(visit.engine, visit.address);
+  const file = await readFile(visit.engine, base);
+  const addresses = [...new Set(change(objectsOf(file), file).map(({ address }) => address))];
+  const version = addresses.length === 0 ? toVersion(base) : await save(visit, file, { ...edit, base });
+  return { ...version, addresses };
+}
+
+/** It holds no lock: the one write is refused if anyone holds it, or if the state has moved since `base`. */
+async function save(
+  visit: StateVisit,
+  file: StateFile,
+  { cause, base, expected }: Edit,
+): Promise<StateVersion> {
+  const { engine, address, actor } = visit;
+  requireNoBarrier(visit);
+  const text = printState({ ...file, serial: Math.max(file.serial, base?.serial ?? 0) + 1 });
+  const version = await commit(engine, address, { text, actor, cause }, ({ current }) => {
+    const number = current?.number ?? 0;
+    if (number === (base?.number ?? 0) && number === (expected ?? number)) return;
+    throw new PlumblineError(
+      'version_conflict',
+      `The state ${nameOf(address)} has moved to version ${number}; look at it again`,
+    );
+  });
+  return toVersion(version);
+}
+
+function instanceAt(objects: readonly StateObject[], address: string): StateObject {
+  const managed = select(objects, address).filter(
+    ({ mode, deposed }) => mode === 'managed' && deposed === undefined,
+  );
+  const instance = managed.find((object) => object.address === address);
+  if (instance) return instance;
+  const hint = managed[0] ? `; name one, like ${managed[0].address}` : '';
+  throw new PlumblineError('invalid_request', `${address} is not an instance of a managed resource${hint}`);
+}

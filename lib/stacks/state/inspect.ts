@@ -1,0 +1,95 @@
+import type { Input, Output } from '../../contract/routes.ts';
+import type { StateInstance } from '../../contract/states.ts';
+import { HIDDEN } from '../../model/plan.ts';
+import { atModule, type StackVisit, type StateVisit } from './access.ts';
+import { diffFiles } from './diff.ts';
+import { toQuarantined, toVersion } from './lists.ts';
+import { requireQuarantined } from './quarantine.ts';
+import { readFile, requireVersion } from './read.ts';
+import { findRecord, STATE_TEXT } from './records.ts';
+import { outputsOf } from './state-file.ts';
+import { objectsOf, select, type StateObject } from './state-objects.ts';
+import { Secrets } from './values.ts';
+
+export async function getState(
+  { engine, address, reveals }: StateVisit,
+  query: Input<'getState'>['query'] = {},
+): Promise<Output<'getState'>> {
+  const version = await requireVersion(engine, address, query.version);
+  const file = await readFile(engine, version);
+  const objects = objectsOf(file);
+  if (query.address === undefined) return { ...toVersion(version), instances: objects.map(toInstance) };
+
+  const secrets = new Secrets([file]);
+  const instances = select(objects, query.address).map((object) => {
+    const shown = [...secrets.attributesOf(object)].map(
+      ([path, { text, secret }]) => [path, secret && !reveals ? HIDDEN : text] as const,
+    );
+    return { ...toInstance(object), attributes: Object.fromEntries(shown) };
+  });
+  return { ...toVersion(version), instances };
+}
+
+export async function getOutputs(
+  { engine, address, reveals }: StateVisit,
+  query: Input<'getStateOutputs'>['query'] = {},
+): Promise<Output<'getStateOutputs'>> {
+  const version = await requireVersion(engine, address, query.version);
+  const file = await readFile(engine, version);
+  const judged = new Secrets([file]).outputsOf(file);
+  const outputs = Object.entries(outputsOf(file)).map(([name, { value }]) => {
+    const sensitive = judged.get(name)?.secret ?? true;
+    return { name, sensitive, value: sensitive && !reveals ? undefined : value };
+  });
+  return { version: version.number, outputs };
+}
+
+export async function diffState(
+  { engine, address, reveals }: StateVisit,
+  query: Input<'diffState'>['query'] = {},
+): Promise<Output<'diffState'>> {
+  const to = await requireVersion(engine, address, query.to);
+  const { from = to.number - 1 } = query;
+  const before = from === 0 ? undefined : await readFile(engine, await requireVersion(engine, address, from));
+  return { from, to: to.number, ...diffFiles(before, await readFile(engine, to), reveals) };
+}
+
+export async function pullState(
+  { engine, address }: StateVisit,
+  query: Input<'pullState'>['query'] = {},
+): Promise<Output<'pullState'>> {
+  const { number, blob } = await requireVersion(engine, address, query.version);
+  return { version: number, content: await engine.archive.get(STATE_TEXT, blob) };
+}
+
+export async function getQuarantined(visit: StackVisit, id: string): Promise<Output<'getQuarantined'>> {
+  const { engine, stack, reveals } = visit;
+  const entry = await requireQuarantined(engine, stack.id, id);
+  const { current } = await findRecord(engine, atModule(visit, entry.module).address);
+  const diff =
+    entry.summary &&
+    diffFiles(current && (await readFile(engine, current)), await readFile(engine, entry), reveals);
+  return { ...toQuarantined(entry), current_version: current?.number ?? 0, diff };
+}
+
+export async function pullQuarantined(
+  { engine, stack }: StackVisit,
+  id: string,
+): Promise<Output<'pullQuarantined'>> {
+  const { blob } = await requireQuarantined(engine, stack.id, id);
+  return { content: await engine.archive.get(STATE_TEXT, blob) };
+}
+
+function toInstance(object: StateObject): StateInstance {
+  const { address, mode, type, provider, schemaVersion, tainted, deposed, dependencies } = object;
+  return {
+    address,
+    mode,
+    type,
+    provider,
+    schema_version: schemaVersion,
+    tainted,
+    deposed,
+    dependencies: [...dependencies],
+  };
+}

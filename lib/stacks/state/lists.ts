@@ -1,0 +1,101 @@
+import type { Output } from '../../contract/routes.ts';
+import type { QuarantinedState, StateStatus, StateVersion } from '../../contract/states.ts';
+import { foreignCursor } from '../../model/error.ts';
+import { sortable } from '../../store/table.ts';
+import type { StackVisit, StateVisit } from './access.ts';
+import { operationOf } from './lock.ts';
+import { requireVersion } from './read.ts';
+import {
+  QUARANTINED,
+  quarantineOf,
+  STATE,
+  statesOf,
+  VERSION,
+  versionsOf,
+  type Lock,
+  type Quarantined,
+  type Summary,
+  type Version,
+} from './records.ts';
+
+interface Paging {
+  readonly limit?: number;
+  readonly cursor?: string;
+}
+
+export async function listStates(
+  { engine, stack }: StackVisit,
+  { limit, cursor }: Paging = {},
+): Promise<Output<'listStates'>> {
+  const { items, last } = await engine.table.page(STATE, statesOf(stack.id), { limit, after: cursor });
+  const states = items.flatMap(({ sk: module, value: { current, lock } }) =>
+    current || lock ? [{ module, current: current && toVersion(current), lock: lock && toLock(lock) }] : [],
+  );
+  return { states, next_cursor: last };
+}
+
+/** The cursor is the number of the last version given. */
+export async function listVersions(
+  { engine, address }: StateVisit,
+  { limit = 100, cursor }: Paging = {},
+): Promise<Output<'listStateVersions'>> {
+  if (cursor && !/^\d{1,10}$/.test(cursor)) throw foreignCursor();
+  const current = await requireVersion(engine, address);
+  const below = Math.min(Number(cursor || Infinity), current.number);
+  const { items } = await engine.table.query(VERSION, versionsOf(address), {
+    after: sortable(below),
+    descending: true,
+    limit,
+  });
+  const versions = [...(cursor ? [] : [current]), ...items.map(({ value }) => value)].slice(0, limit);
+  const oldest = versions.at(-1)?.number ?? 1;
+  return { versions: versions.map(toVersion), next_cursor: oldest > 1 ? String(oldest) : undefined };
+}
+
+export async function listQuarantine(
+  { engine, stack }: StackVisit,
+  { limit, cursor }: Paging = {},
+): Promise<Output<'listQuarantine'>> {
+  const { items, last } = await engine.table.page(QUARANTINED, quarantineOf(stack.id), {
+    limit,
+    after: cursor,
+  });
+  return { quarantined: items.map(({ value }) => toQuarantined(value)), next_cursor: last };
+}
+
+export function toVersion(version: Version): StateVersion {
+  const { number, bytes, actor, at, cause } = version;
+  return { version: number, ...toSummary(version), bytes, actor, created_at: at, cause };
+}
+
+export function toQuarantined({
+  id,
+  module,
+  reason,
+  summary,
+  bytes,
+  actor,
+  at,
+}: Quarantined): QuarantinedState {
+  return { id, module, reason, ...(summary && toSummary(summary)), bytes, actor, created_at: at };
+}
+
+function toSummary({
+  lineage,
+  serial,
+  terraformVersion,
+  resources,
+}: Summary): Pick<StateVersion, 'lineage' | 'serial' | 'terraform_version' | 'resources'> {
+  return { lineage, serial, terraform_version: terraformVersion, resources };
+}
+
+function toLock({ info, actor, job, at }: Lock): StateStatus['lock'] {
+  return {
+    id: info.ID,
+    actor,
+    who: info.Who,
+    operation: operationOf(info),
+    runner: job !== undefined,
+    created_at: at,
+  };
+}
