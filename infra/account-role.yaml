@@ -30,16 +30,25 @@ Resources:
               - cloudformation:ListResources
               - cloudwatch:DescribeAlarms
               - cloudwatch:ListTagsForResource
+              - dynamodb:Describe*
+              - dynamodb:GetResourcePolicy
+              - dynamodb:ListTagsOfResource
               - ec2:Describe*
               - ecs:Describe*
               - ecs:List*
               - elasticache:Describe*
               - elasticache:ListTagsForResource
               - elasticloadbalancing:Describe*
+              - events:DescribeRule
+              - events:List*
               - iam:GetRole
               - iam:GetRolePolicy
               - iam:ListAttachedRolePolicies
               - iam:ListRolePolicies
+              - kms:DescribeKey
+              - kms:GetKeyPolicy
+              - kms:GetKeyRotationStatus
+              - kms:List*
               - logs:DescribeLogGroups
               - logs:ListTagsForResource
               - rds:Describe*
@@ -49,6 +58,13 @@ Resources:
               - s3:GetEncryptionConfiguration
               - scheduler:GetSchedule
               - secretsmanager:DescribeSecret
+              - sns:Get*
+              - sns:List*
+              - sqs:GetQueue*
+              - sqs:ListQueueTags
+              - ssm:DescribeParameters
+              - ssm:GetParameters
+              - ssm:ListTagsForResource
 
   Write:
     Type: AWS::IAM::ManagedPolicy
@@ -184,11 +200,84 @@ Resources:
               - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/plumbline-apply
               - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/plumbline-plan
 
+  WriteData:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: What the direct drivers of tables, keys, parameters and messaging change.
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Resource: '*'
+            Action:
+              - dynamodb:CreateTable
+              - dynamodb:DeleteResourcePolicy
+              - dynamodb:DeleteTable
+              - dynamodb:PutResourcePolicy
+              - dynamodb:TagResource
+              - dynamodb:UntagResource
+              - dynamodb:UpdateContinuousBackups
+              - dynamodb:UpdateContributorInsights
+              - dynamodb:UpdateTable
+              - dynamodb:UpdateTimeToLive
+              - events:DeleteRule
+              - events:PutRule
+              - events:PutTargets
+              - events:RemoveTargets
+              - events:TagResource
+              - events:UntagResource
+              - kms:CreateAlias
+              - kms:CreateKey
+              - kms:DeleteAlias
+              - kms:DisableKey
+              - kms:DisableKeyRotation
+              - kms:EnableKey
+              - kms:EnableKeyRotation
+              - kms:PutKeyPolicy
+              - kms:ScheduleKeyDeletion
+              - kms:TagResource
+              - kms:UntagResource
+              - kms:UpdateAlias
+              - kms:UpdateKeyDescription
+              - sns:CreateTopic
+              - sns:DeleteTopic
+              - sns:PutDataProtectionPolicy
+              - sns:SetSubscriptionAttributes
+              - sns:SetTopicAttributes
+              - sns:Subscribe
+              - sns:TagResource
+              - sns:Unsubscribe
+              - sns:UntagResource
+              - sqs:CreateQueue
+              - sqs:DeleteQueue
+              - sqs:SetQueueAttributes
+              - sqs:TagQueue
+              - sqs:UntagQueue
+              - ssm:AddTagsToResource
+              - ssm:DeleteParameters
+              - ssm:PutParameter
+              - ssm:RemoveTagsFromResource
+          # DynamoDB uses a table's own key in the caller's name.
+          - Effect: Allow
+            Resource: '*'
+            Action: [kms:CreateGrant, kms:Decrypt]
+            Condition: { StringLike: { 'kms:ViaService': dynamodb.* } }
+
   PlanRole:
     Type: AWS::IAM::Role
     Properties:
       RoleName: plumbline-plan
       ManagedPolicyArns: [!Ref Read]
+      Policies:
+        # SSM's own key would otherwise open a SecureString for whoever may read parameters.
+        - PolicyName: no-secure-strings
+          PolicyDocument:
+            Version: '2012-10-17'
+            Statement:
+              - Effect: Deny
+                Resource: '*'
+                Action: kms:Decrypt
+                Condition: { StringLike: { 'kms:ViaService': ssm.* } }
       AssumeRolePolicyDocument:
         Version: '2012-10-17'
         Statement:
@@ -201,7 +290,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       RoleName: plumbline-apply
-      ManagedPolicyArns: [!Ref Read, !Ref Write]
+      ManagedPolicyArns: [!Ref Read, !Ref Write, !Ref WriteData]
       AssumeRolePolicyDocument:
         Version: '2012-10-17'
         Statement:

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json.ts';
+import { isList, valueAt, type JsonObject } from '../../model/json.ts';
 
 export interface TypeOverride {
   /** Whether a change of a top-level property takes a new resource, in place of the specification's word. */
@@ -12,11 +12,28 @@ export interface TypeOverride {
   readonly unique?: readonly (readonly [string, ...string[]])[];
 }
 
+/** Whether an attribute of a table's keys has another type. One that is added or dropped goes with an index. */
+function retypesAttribute(before: JsonObject, after: JsonObject): boolean {
+  const typesOf = ({ AttributeDefinitions: list }: JsonObject): Map<unknown, unknown> =>
+    new Map(
+      (isList(list) ? list : []).map((each) => [
+        valueAt(each, ['AttributeName']),
+        valueAt(each, ['AttributeType']),
+      ]),
+    );
+  const earlier = typesOf(before);
+  return [...typesOf(after)].some(
+    ([name, type]) =>
+      typeof type === 'string' && typeof earlier.get(name) === 'string' && earlier.get(name) !== type,
+  );
+}
+
 /**
  * What the specification leaves open. A property that it says may take a new resource is updated in place unless a
  * row says otherwise: if AWS can't do that it refuses, and nothing is lost.
  */
 export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
+  'AWS::DynamoDB::Table': { replaces: { AttributeDefinitions: retypesAttribute } },
   'AWS::EC2::Instance': {
     replaces: { BlockDeviceMappings: true },
     unique: [['PrivateIpAddress', 'SubnetId']],
@@ -44,9 +61,13 @@ export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
   },
   'AWS::ElasticLoadBalancingV2::ListenerRule': { unique: [['Priority', 'ListenerArn']] },
   'AWS::ECS::Service': { unique: [['ServiceName', 'Cluster']] },
+  'AWS::Events::Rule': { unique: [['Name', 'EventBusName']] },
   'AWS::RDS::DBInstance': { replaces: { Engine: true } },
   'AWS::Route53::RecordSet': {
     replaces: { Type: true },
     unique: [['Name', 'Type', 'HostedZoneId', 'HostedZoneName', 'SetIdentifier']],
   },
+  'AWS::SNS::Subscription': { unique: [['Endpoint', 'Protocol', 'TopicArn']] },
+  'AWS::SNS::TopicPolicy': { unique: [['Topics']] },
+  'AWS::SQS::QueuePolicy': { unique: [['Queues']] },
 };

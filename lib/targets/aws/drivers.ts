@@ -6,6 +6,7 @@ import { isProvisional } from './drivers/cloud-control/provisional-id.ts';
 const DIRECT: Readonly<Record<string, () => Promise<{ driver: Driver }>>> = {
   'AWS::CertificateManager::Certificate': () => import('./drivers/certificate-manager/certificate.ts'),
   'AWS::CloudWatch::Alarm': () => import('./drivers/cloudwatch/alarm.ts'),
+  'AWS::DynamoDB::Table': () => import('./drivers/dynamodb/table.ts'),
   'AWS::EC2::EIP': () => import('./drivers/ec2/elastic-ip.ts'),
   'AWS::EC2::Instance': () => import('./drivers/ec2/instance.ts'),
   'AWS::EC2::InternetGateway': () => import('./drivers/ec2/internet-gateway.ts'),
@@ -36,6 +37,10 @@ const DIRECT: Readonly<Record<string, () => Promise<{ driver: Driver }>>> = {
   'AWS::S3::Bucket': () => import('./drivers/s3/bucket.ts'),
   'AWS::Scheduler::Schedule': () => import('./drivers/scheduler/schedule.ts'),
   'AWS::SecretsManager::Secret': () => import('./drivers/secrets-manager/secret.ts'),
+  'AWS::SQS::Queue': () => import('./drivers/sqs/queue.ts'),
+  'AWS::SQS::QueueInlinePolicy': () => import('./drivers/sqs/queue-inline-policy.ts'),
+  'AWS::SQS::QueuePolicy': () => import('./drivers/sqs/queue-policy.ts'),
+  'AWS::SSM::Parameter': () => import('./drivers/ssm/parameter.ts'),
 };
 
 export const DIRECT_TYPES: readonly string[] = Object.keys(DIRECT);

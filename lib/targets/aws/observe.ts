@@ -1,12 +1,17 @@
-import pMap from 'p-map';
+import pMap, { pMapSkip } from 'p-map';
 import type { Account, AwsView, LiveResource, TrackedResource } from '../../model/cloud.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
+import { expressionsIn, isSecretLookup } from '../../model/expression.ts';
+import { own } from '../../model/json.ts';
 import { driverFor } from './drivers.ts';
 import { describeError } from './errors.ts';
 import { Reach, type AwsEnvironment } from './reach.ts';
 
 /** Below the rate at which EC2 refills its bucket of describe calls. */
 const PARALLEL_READS = 16;
+/** Their driver joins reads into calls, and paces those itself. */
+const BATCHED_TYPES = new Set(['AWS::SSM::Parameter']);
+const BATCHED_READS = 500;
 
 /** Asks AWS who each account is, and how each resource stands. What can't be read is a refusal, never absent. */
 export async function observeAws(
@@ -25,20 +30,20 @@ export async function observeAws(
     identities.flatMap(([name, identity]) => ('code' in identity ? [] : [[name, identity.accountId]])),
   );
 
-  const resources = await pMap(
-    questions.resources,
-    async (tracked) => {
-      const account = accounts.get(tracked.account);
-      if (account === undefined || reachable.get(account.name) !== tracked.accountId) return [];
-      return [
-        [
+  const readAll = async (batched: boolean): Promise<[string, AwsView['resources'][string]][]> =>
+    pMap(
+      questions.resources.filter(({ type }) => BATCHED_TYPES.has(type) === batched),
+      async (tracked) => {
+        const account = accounts.get(tracked.account);
+        if (account === undefined || reachable.get(account.name) !== tracked.accountId) return pMapSkip;
+        return [
           tracked.token,
           await readResource(reach, account, tracked).catch(unread(`Its ${tracked.name}`)),
-        ] as const,
-      ];
-    },
-    { concurrency: PARALLEL_READS },
-  );
+        ];
+      },
+      { concurrency: batched ? BATCHED_READS : PARALLEL_READS },
+    );
+  const resources = await Promise.all([readAll(false), readAll(true)]);
   return { accounts: Object.fromEntries(identities), resources: Object.fromEntries(resources.flat()) };
 }
 
@@ -54,7 +59,12 @@ export async function readResource(
   ]);
   const id = tracked.id ?? (await driver.find(context, tracked.properties));
   const reading = id === undefined ? undefined : await driver.read(context, id, tracked.properties);
-  return reading ? { id: reading.id, properties: reading.properties, attributes: reading.attributes } : null;
+  if (reading === undefined) return null;
+  // A reading is stored and shown, and AWS tells a secret back like any other text.
+  const told = Object.entries(reading.properties).filter(
+    ([name]) => !expressionsIn(own(tracked.properties, name)).some(isSecretLookup),
+  );
+  return { id: reading.id, properties: Object.fromEntries(told), attributes: reading.attributes };
 }
 
 function unread(what: string): (error: unknown) => Refusal {

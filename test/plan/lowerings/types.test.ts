@@ -115,8 +115,8 @@ describe.each(STACKS)('the resources of stack %#', ({ resources, refusals }) => 
   });
 
   test('are all served by direct drivers', async () => {
-    const cloudControl = await driverFor('AWS::SNS::Topic', {});
-    expect(DIRECT_TYPES).not.toContain('AWS::SNS::Topic');
+    const cloudControl = await driverFor('AWS::No::Such', {});
+    expect(DIRECT_TYPES).not.toContain('AWS::No::Such');
     const drivers = await Promise.all(all.map(({ type, properties }) => driverFor(type, properties)));
     expect(all.filter((_, index) => drivers[index] === cloudControl).map(({ type }) => type)).toEqual([]);
   });

@@ -7,6 +7,7 @@ const SERVICE_PREFIXES: Record<string, string> = {
   cloudcontrol: 'cloudformation',
   'cloudwatch-logs': 'logs',
   'elastic-load-balancing-v2': 'elasticloadbalancing',
+  eventbridge: 'events',
   'route-53': 'route53',
   'secrets-manager': 'secretsmanager',
 };
@@ -52,6 +53,6 @@ it('the plan role allows the calls that read, and neither a write nor a secret',
   expect(called.filter((action) => allows('PlanRole', action) !== reads(action))).toEqual([]);
 });
 
-it.for(['Read', 'Write'])("the policy %s fits IAM's limit", (name) => {
+it.for(['Read', 'Write', 'WriteData'])("the policy %s fits IAM's limit", (name) => {
   expect(JSON.stringify(policyOf(name)).length).toBeLessThan(MOST_POLICY_CHARACTERS);
 });

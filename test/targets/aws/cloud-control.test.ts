@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { lookup } from '../../../lib/model/expression.ts';
 import { driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { classify } from '../../../lib/targets/aws/errors.ts';
@@ -7,6 +7,10 @@ import type { Emulator } from '../../support/emulators.ts';
 import { CloudControlStandIn } from './cloud-control-stand-in.ts';
 import { driverContract, type World } from './contract.ts';
 import { change, contextFor, destroy, make, read, sessionAt, settle } from './lifecycle.ts';
+
+// Here these two stand for types that have no direct driver.
+vi.mock('../../../lib/targets/aws/drivers/sqs/queue.ts', () => ({ driver: undefined }));
+vi.mock('../../../lib/targets/aws/drivers/ssm/parameter.ts', () => ({ driver: undefined }));
 
 const QUEUE = 'AWS::SQS::Queue';
 const PARAMETER = 'AWS::SSM::Parameter';

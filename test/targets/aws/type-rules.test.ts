@@ -55,7 +55,7 @@ test.each([
     { BucketEncryption: { ServerSideEncryptionConfiguration: [{ BlockedEncryptionTypes: {} }] } },
   ],
 ])('%s with %j goes to Cloud Control', async (type, properties) =>
-  expect(await driverFor(`AWS::${type}`, properties)).toBe(await driverFor('AWS::SQS::Queue', {})),
+  expect(await driverFor(`AWS::${type}`, properties)).toBe(await driverFor('AWS::No::Such', {})),
 );
 
 test('the planner knows which drivers can leave a snapshot', async () => {
