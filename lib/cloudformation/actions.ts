@@ -21,7 +21,10 @@ export interface Actions {
   DeleteStack: Action<Aws.DeleteStackInput, object>;
   RollbackStack: Action<Aws.RollbackStackInput, Aws.RollbackStackOutput>;
   ContinueUpdateRollback: Action<Aws.ContinueUpdateRollbackInput, Aws.ContinueUpdateRollbackOutput>;
-  UpdateTerminationProtection: Action<Aws.UpdateTerminationProtectionInput, Aws.UpdateTerminationProtectionOutput>;
+  UpdateTerminationProtection: Action<
+    Aws.UpdateTerminationProtectionInput,
+    Aws.UpdateTerminationProtectionOutput
+  >;
   DescribeStacks: Action<Aws.DescribeStacksInput, Aws.DescribeStacksOutput>;
   ListStacks: Action<Aws.ListStacksInput, Aws.ListStacksOutput>;
   GetTemplate: Action<Aws.GetTemplateInput, Aws.GetTemplateOutput>;

@@ -28,7 +28,10 @@ export const ExpectedPlanHash = Type.String({
 
 const documents = {
   files: Type.Array(File, { description: 'YAML or JSON documents.' }),
-  attachments: Type.Optional(textMap('Compose files, by the path that documents give.')),
+  attachments: Type.Optional(
+    textMap('Compose files and the files of Modules, by the paths that documents give.'),
+  ),
+  binary_attachments: Type.Optional(textMap("Those files of Modules that aren't UTF-8, in base64.")),
   project: Type.Optional(named(GENERAL_NAME, 'Narrow the documents, and prune, to this project.')),
   prune: option('Delete what the documents no longer declare.'),
   vars: Type.Optional(textMap('Values for `${{ env.NAME }}`.')),

@@ -39,6 +39,22 @@ export async function openSecret(
   return unsealed(set, name, keyring);
 }
 
+/** The values that are stored under those names: the resource's own, or else its stack's. For the service's own use. */
+export async function openSecretsOf(
+  { table, keyring }: Pick<Registry, 'table' | 'keyring'>,
+  { key, stack }: { readonly key: Key; readonly stack: string },
+  names: readonly string[],
+): Promise<(string | undefined)[]> {
+  if (names.length === 0) return [];
+  const [record, ofStack] = await Promise.all([
+    new Records<ResourceRecord>(table, RESOURCE, NEVER_WRITTEN).read(key),
+    readStackSecrets({ table }, stack),
+  ]);
+  return names.map(
+    (name) => unsealed(record.value.secrets, name, keyring) ?? unsealed(ofStack, name, keyring),
+  );
+}
+
 /** The secret that an app uses, its own or else its stack's, if it has that fingerprint. */
 export async function openAppSecret(
   registry: Registry,

@@ -4,6 +4,7 @@ import { findCycles } from './cycles.ts';
 import { STACK_KEY, type Declaration } from './document.ts';
 import type { Findings, Origin } from './findings.ts';
 import { KINDS } from './kinds.ts';
+import { modulesTakenFrom } from './outputs.ts';
 
 interface Declared {
   readonly origin: Origin;
@@ -71,23 +72,32 @@ function checkMoves(
 const MOST_KEYS_SHOWN = 20;
 
 function checkOrder(declared: ReadonlyMap<Key, Declared>, findings: Findings): void {
-  // References alone make no cycle, so each one runs through a `dependsOn`.
-  const starts = [...declared.values()].flatMap(({ resource }) => (resource.dependsOn ? [resource.key] : []));
+  // References alone make no cycle, so each one runs through a `dependsOn` or an output.
+  const starts = [...declared.values()].flatMap(({ resource }) =>
+    awaitedBy(resource).length > 0 ? [resource.key] : [],
+  );
   const dependenciesOf = (key: Key): Key[] => {
     const resource = declared.get(key)?.resource;
     if (resource === undefined) return [];
     const references = KINDS[resource.kind].references?.(resource.spec, resource.name) ?? [];
-    return [...(resource.dependsOn ?? []), ...references.map((reference) => reference.key)];
+    return [...awaitedBy(resource), ...references.map((reference) => reference.key)];
   };
 
   for (const cycle of findCycles(starts.toSorted(), dependenciesOf)) {
     const at = cycle.findIndex((key, index) =>
-      declared.get(key)?.resource.dependsOn?.includes(cycle[(index + 1) % cycle.length] ?? ''),
+      awaitedBy(declared.get(key)?.resource).includes(cycle[(index + 1) % cycle.length] ?? ''),
     );
     const [first = '', ...rest] = [...cycle.slice(at), ...cycle.slice(0, at)];
     const unshown = rest.length > MOST_KEYS_SHOWN ? [`(${rest.length - MOST_KEYS_SHOWN} more)`] : [];
     const chain = [first, ...rest.slice(0, MOST_KEYS_SHOWN), ...unshown, first].join(' -> ');
-    const origin = declared.get(first)?.origin;
-    if (origin) findings.report(origin, ['metadata', 'dependsOn'], `dependsOn makes a cycle: ${chain}`);
+    const { origin, resource } = declared.get(first) ?? {};
+    if (origin && resource?.dependsOn?.includes(rest[0] ?? first))
+      findings.report(origin, ['metadata', 'dependsOn'], `dependsOn makes a cycle: ${chain}`);
+    else if (origin) findings.report(origin, ['spec'], `the outputs that it takes make a cycle: ${chain}`);
   }
+}
+
+/** The keys that a document says it waits for: its `dependsOn`, and the Modules whose outputs it takes. */
+function awaitedBy({ dependsOn = [], unfilled }: Partial<Desired> = {}): Key[] {
+  return [...dependsOn, ...modulesTakenFrom(unfilled)];
 }

@@ -6,7 +6,7 @@ import { isKindName, keyOf, KIND_NAMES, type Address, type Key } from '../model/
 import { followsRule, STACK_NAME } from '../model/names.ts';
 import { conforms } from '../model/validate.ts';
 import type { ComposeResolver } from './compose/resolver.ts';
-import { Envelope, StackSpec, WITHHELD_KINDS } from './envelope.ts';
+import { Envelope, StackSpec } from './envelope.ts';
 import type { Findings, Marks, Origin } from './findings.ts';
 import type { Kind, SpecPath } from './kind.ts';
 import { KINDS } from './kinds.ts';
@@ -19,11 +19,14 @@ import { checkSchema, type Reporter } from './schema/check.ts';
 import { interpret } from './schema/interpret.ts';
 import { didYouMean } from './spelling.ts';
 import { Bare, isParsedMap, parsedAt, type Parsed, type ParsedMap } from './yaml/parsed.ts';
+import type { ModuleResolver } from './modules/resolver.ts';
+import { faultOfPlace, namesByOutput } from './outputs.ts';
 
 export interface ReadContext {
   readonly variables: Variables;
   readonly findings: Findings;
   readonly compose: ComposeResolver;
+  readonly modules: ModuleResolver;
 }
 
 /** A document whose key is known, so that the checks across documents can count it though it has issues. */
@@ -54,7 +57,9 @@ class DocumentReader {
   readonly #warnings: string[] = [];
   /** Places whose placeholder has an issue. What else is wrong with them only follows from that. */
   readonly #unfilled = new Set<string>();
-  #valid = true;
+  /** Places that take an output. They are judged when a plan fills them. */
+  readonly #awaited = new Set<string>();
+  #faults = 0;
 
   constructor(document: ParsedMap, origin: Origin, context: ReadContext) {
     this.#document = document;
@@ -81,8 +86,6 @@ class DocumentReader {
   }
 
   #refuseKind(kind: string): void {
-    if (WITHHELD_KINDS.includes(kind))
-      return this.#report(['kind'], `the kind ${kind} is not available`, 'unavailable');
     const known = [...KIND_NAMES, 'Stack'];
     this.#report(['kind'], `unknown kind${didYouMean(kind, known) || `; the kinds are ${known.join(', ')}`}`);
   }
@@ -90,12 +93,12 @@ class DocumentReader {
   #resource(kind: Kind, envelope: Json): Declaration | undefined {
     const name = this.#name(envelope, (given) => faultOfName(kind, given));
     const checker = { name: name ?? '', ...this.#under('spec') };
-    const { spec, fits } = this.#spec(kind.schema, kind.specOptional === true);
+    const { spec, fits } = this.#spec(kind.schema, kind);
     checkLiteralSecrets(kind, spec, parsedAt(this.#document, 'spec'), (path, message) =>
       this.#report(['spec', ...path], message, 'invalid_document', { literal_secret: true }),
     );
     if (fits) kind.check?.(spec, checker);
-    const resolved = fits ? this.#withComposeResolved(kind, spec) : spec;
+    const resolved = fits ? this.#withSourceResolved(kind, this.#withComposeResolved(kind, spec)) : spec;
 
     const scope = kind.scopeMember && valueAt(spec, [kind.scopeMember.name]);
     const address: Address = {
@@ -109,13 +112,17 @@ class DocumentReader {
 
     const origin = this.#origin;
     const key = keyOf(address);
-    if (!this.#valid) return { key, origin };
+    if (this.#faults > 0) return { key, origin };
     const canonical = kind.canonical(resolved, address.name);
-    if (!this.#withinLimits(canonical)) return { key, origin };
+    const takesOutputs = this.#awaited.size > 0;
+    if (takesOutputs && namesByOutput(kind, canonical, address.name))
+      this.#report(['spec'], "an output can't name a resource, a host, a tag or a secret");
+    if (!this.#withinLimits(canonical) || this.#faults > 0) return { key, origin };
     const resource: Desired = {
       ...address,
       key,
       spec: canonical,
+      ...(takesOutputs && { unfilled: resolved }),
       ...directions,
       ...(this.#warnings.length > 0 && { warnings: this.#warnings }),
       file: origin.file.name,
@@ -129,8 +136,13 @@ class DocumentReader {
     if (kind.compose === undefined || reference === undefined) return spec;
     const resolved = this.#context.compose.resolve(reference, this.#under('spec', 'compose'));
     if (resolved !== undefined) return kind.compose.with(spec, resolved);
-    this.#valid = false;
+    this.#faults += 1;
     return spec;
+  }
+
+  #withSourceResolved({ source }: Kind, spec: JsonObject): JsonObject {
+    const digest = source && this.#context.modules.resolve(source.pathOf(spec), this.#under('spec'));
+    return source && digest ? source.with(spec, digest) : spec;
   }
 
   #stack(envelope: Json): Declaration {
@@ -142,7 +154,7 @@ class DocumentReader {
         this.#report(['metadata', member], "doesn't apply to a Stack");
     }
     const origin = this.#origin;
-    const { spec, fits } = this.#spec(StackSpec, false);
+    const { spec, fits } = this.#spec(StackSpec);
     if (!fits || !conforms(StackSpec, spec)) return { key: STACK_KEY, origin };
 
     if (spec.scope !== 'install' && spec.project === undefined)
@@ -151,7 +163,7 @@ class DocumentReader {
       if (spec.scope === 'install' && spec[member] !== undefined)
         this.#report(['spec', member], "doesn't apply to an install stack");
     }
-    if (name === undefined || !this.#valid) return { key: STACK_KEY, origin };
+    if (name === undefined || this.#faults > 0) return { key: STACK_KEY, origin };
     return { key: STACK_KEY, origin, stack: { name, ...spec, file: origin.file.name, line: origin.line } };
   }
 
@@ -165,15 +177,17 @@ class DocumentReader {
     return undefined;
   }
 
-  #spec(schema: TSchema, optional: boolean): { spec: JsonObject; fits: boolean } {
+  #spec(schema: TSchema, kind?: Kind): { spec: JsonObject; fits: boolean } {
+    const optional = kind?.specOptional === true;
     const given = parsedAt(this.#document, 'spec') ?? undefined;
     if (given === undefined) {
       if (!optional) this.#report(['spec'], 'is required');
       return { spec: {}, fits: optional };
     }
-    const spec = this.#interpret(schema, given, ['spec']);
-    const fits = this.#withinLimits(spec) && checkSchema(schema, spec, this.#under('spec'));
-    return { spec: isObject(spec) ? spec : {}, fits };
+    const spec = this.#interpret(schema, given, ['spec'], kind);
+    const faultsBefore = this.#faults;
+    if (this.#withinLimits(spec)) checkSchema(schema, spec, this.#under('spec'));
+    return { spec: isObject(spec) ? spec : {}, fits: this.#faults === faultsBefore };
   }
 
   #withinLimits(spec: Json): boolean {
@@ -182,19 +196,26 @@ class DocumentReader {
     return fault === undefined;
   }
 
-  #interpret(schema: TSchema, value: Parsed, at: SpecPath): Json {
+  #interpret(schema: TSchema, value: Parsed, at: SpecPath, kind?: Kind): Json {
+    const report = (path: SpecPath, message: string): void => {
+      this.#faults += 1;
+      this.#unfilled.add(JSON.stringify([...at, ...path]));
+      this.#context.findings.report(this.#origin, [...at, ...path], message);
+    };
     return interpret(schema, value, {
       variables: this.#context.variables,
-      report: (path, message) => {
-        this.#valid = false;
-        this.#unfilled.add(JSON.stringify([...at, ...path]));
-        this.#context.findings.report(this.#origin, [...at, ...path], message);
+      report,
+      awaits: (path, node) => {
+        const fault = kind ? faultOfPlace(kind, path, node) : "can't come from an output";
+        if (fault) report(path, fault);
+        else this.#awaited.add(JSON.stringify([...at, ...path]));
       },
     });
   }
 
   #report(path: SpecPath, message: string, code?: Code, marks?: Marks): void {
-    this.#valid = false;
+    if (this.#awaited.has(JSON.stringify(path)) && !marks) return;
+    this.#faults += 1;
     if (!this.#unfilled.has(JSON.stringify(path)))
       this.#context.findings.report(this.#origin, path, message, code, marks);
   }

@@ -52,6 +52,3 @@ export const StackSpec = closed(
   },
   { $id: 'StackSpec', description: 'The stack that the documents belong to, and options for the run.' },
 );
-
-/** Kinds of the format that are refused as `unavailable`. */
-export const WITHHELD_KINDS = ['Module'];

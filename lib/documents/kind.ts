@@ -106,6 +106,16 @@ export interface Kind<Spec extends JsonObject = JsonObject> {
     with(spec: Spec, compose: ResolvedCompose): Spec;
   };
 
+  /** Present for a kind whose spec names a folder of code, which travels with the documents. */
+  readonly source?: {
+    pathOf(spec: Spec): string;
+    with(spec: Spec, digest: string | undefined): Spec;
+  };
+  /** Whether an output may stand at this place. By default it may. */
+  takesOutputs?(path: SpecPath): boolean;
+  /** The spec with a secret in place of the value at `path`, if one may stand there, and that secret's name. */
+  secretAt?(spec: Spec, path: SpecPath, suggested: string): { spec: JsonObject; name: string } | undefined;
+
   /** The middle part of the key, for a kind that has one. */
   scope?(spec: Spec): string;
   /** The member of the spec that holds the scope. */

@@ -11,6 +11,7 @@ import { database } from './kinds/database.ts';
 import { domain } from './kinds/domain.ts';
 import { environment } from './kinds/environment.ts';
 import { loadBalancer } from './kinds/load-balancer.ts';
+import { module } from './kinds/module.ts';
 import { node } from './kinds/node.ts';
 import { pipeline } from './kinds/pipeline.ts';
 import { project } from './kinds/project.ts';
@@ -25,6 +26,7 @@ export const KINDS: Readonly<Record<KindName, Kind>> = {
   CloudNetwork: cloudNetwork,
   CloudInstance: cloudInstance,
   CloudBucket: cloudBucket,
+  Module: module,
   Node: node,
   Setting: setting,
   Database: database,

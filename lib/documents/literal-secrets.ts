@@ -3,6 +3,7 @@ import type { Kind, SpecPath } from './kind.ts';
 import { variablesIn } from './placeholders.ts';
 import { whySecret } from './secret-scan.ts';
 import { parsedAt, typedText, type Parsed } from './yaml/parsed.ts';
+import { holdsMarker } from '../model/output.ts';
 
 const ADVICE = "give it to an App as {secretRef: NAME}, or write {value: …, plain: true} if it isn't one";
 
@@ -21,7 +22,9 @@ export function checkLiteralSecrets(
       if (typeof value !== 'string' || whySecret(key, value) === undefined) continue;
 
       const typedEntry = parsedAt(typed, ...at, key);
-      const filled = variablesIn(typedText(parsedAt(typedEntry, 'value') ?? typedEntry) ?? '').length > 0;
+      const filled =
+        holdsMarker(value) ||
+        variablesIn(typedText(parsedAt(typedEntry, 'value') ?? typedEntry) ?? '').length > 0;
       const reason = whySecret(key, value, filled);
       if (reason !== undefined) report([...at, key], `looks like a literal secret, as ${reason}; ${ADVICE}`);
     }

@@ -13,13 +13,17 @@ import { Variables } from './placeholders.ts';
 import { belongsToProject } from './project-filter.ts';
 import { checkAliasLimit, checkRequestLimits } from './request-limits.ts';
 import { parseFile } from './yaml/parse.ts';
+import type { ModuleSource } from '../model/module.ts';
+import { ModuleResolver } from './modules/resolver.ts';
 
 export { createParseCache, type ParseCache } from './parse-cache.ts';
 
 export interface LoadInput {
   readonly files: readonly SourceFile[];
-  /** Compose files, by the path that documents give. */
+  /** Compose files and the files of Modules, by the paths that documents give. */
   readonly attachments?: Readonly<Record<string, string>>;
+  /** Those files of Modules that aren't text, in base64. */
+  readonly binaries?: Readonly<Record<string, string>>;
   readonly vars?: Readonly<Record<string, string>>;
   readonly project?: string;
   readonly noDeploy?: boolean;
@@ -39,6 +43,8 @@ export interface Loaded {
   readonly stack?: StackDocument;
   /** Under `project`, the keys that are declared but left out. A prune must not take them for undeclared. */
   readonly excluded?: Key[];
+  /** The files of Modules, by digest. */
+  readonly sources?: ReadonlyMap<string, ModuleSource>;
   /** About the request as a whole. A resource carries its own. */
   readonly warnings: string[];
   readonly issues: Issue[];
@@ -46,15 +52,16 @@ export interface Loaded {
 
 /** Turns files into the resources that they declare. It throws only `limit_exceeded`, for the request as a whole. */
 export function loadDocuments(input: LoadInput, options: LoadOptions): Loaded {
-  const { attachments = {}, project } = input;
+  const { attachments = {}, binaries = {}, project } = input;
   const files = input.files.filter(({ name }) => !Object.hasOwn(attachments, name));
-  checkRequestLimits(files, Object.values(attachments));
+  checkRequestLimits(files, [...Object.values(attachments), ...Object.values(binaries)]);
 
   const findings = new Findings();
-  const compose = new ComposeResolver(attachments, options, findings);
+  const modules = new ModuleResolver(attachments, binaries, options.digest);
+  const compose = new ComposeResolver(attachments, options, findings, modules.others());
   const declarations = readFiles(
     files,
-    { variables: new Variables(input.vars), findings, compose },
+    { variables: new Variables(input.vars), findings, compose, modules },
     options.cache,
   );
   checkAcrossDocuments(declarations, findings);
@@ -81,7 +88,10 @@ export function loadDocuments(input: LoadInput, options: LoadOptions): Loaded {
     ...(project !== undefined && {
       excluded: declared.flatMap((resource) => (isWanted(resource) ? [] : resource.key)),
     }),
-    warnings: compose.unusedPaths().map((path) => `no document refers to the attachment ${path}`),
+    ...(modules.sources.size > 0 && { sources: modules.sources }),
+    warnings: [...compose.unusedPaths(), ...Object.keys(binaries)]
+      .filter((path) => !modules.isUsed(path))
+      .map((path) => `no document refers to the attachment ${path}`),
     issues: [],
   };
 }

@@ -1,12 +1,23 @@
 import { PlumblineError } from '../model/error.ts';
 import { own } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import {
+  marker,
+  MARKER_START,
+  OUTPUT_PATH,
+  outputAt,
+  placeholderOf,
+  replaceMarkers,
+} from '../model/output.ts';
 
 const OPENING = '${{';
 /** Stands for the opening itself. */
 const ESCAPE = "${{ '${{' }}";
 
-const PLACEHOLDER = /\$\{\{(?:\s*(?:(env|secrets)\.([\w.-]{1,128})|('\$\{\{'))\s*\}\})?/g;
+const PLACEHOLDER = new RegExp(
+  String.raw`\$\{\{(?:\s*(?:(env|secrets)\.([\w.-]{1,128})|('\$\{\{')|(${OUTPUT_PATH.source}))\s*\}\})?`,
+  'g',
+);
 
 export function holdsPlaceholder(text: string): boolean {
   return text.includes(OPENING);
@@ -14,7 +25,10 @@ export function holdsPlaceholder(text: string): boolean {
 
 /** Text that filling turns back into `text`. */
 export function escapePlaceholders(text: string): string {
-  return text.replaceAll(OPENING, () => ESCAPE);
+  return replaceMarkers(
+    text.replaceAll(OPENING, () => ESCAPE),
+    placeholderOf,
+  );
 }
 
 /** The name in text that is one `${{ secrets.NAME }}` and nothing else. */
@@ -37,22 +51,30 @@ export class Variables {
     this.#values = values;
   }
 
-  /** Fills each placeholder once, so that a value is never read for more. One that can't be filled is reported. */
+  /**
+   * Fills each placeholder once, so that a value is never read for more. One that can't be filled is reported, and
+   * one of an output becomes its marker.
+   */
   fill(text: string, report: (message: string) => void): string {
-    return text.replaceAll(PLACEHOLDER, (placeholder, source?: string, name?: string, escaped?: string) => {
-      if (escaped !== undefined) return OPENING;
-      const value = source === 'env' ? own(this.#values, name ?? '') : undefined;
-      if (value !== undefined) return this.#counted(value);
+    return text.replaceAll(
+      PLACEHOLDER,
+      (placeholder, source?: string, name?: string, escaped?: string, output?: string) => {
+        if (escaped !== undefined) return OPENING;
+        if (output !== undefined) return marker(outputAt(output));
+        const value = source === 'env' ? own(this.#values, name ?? '') : undefined;
+        if (value !== undefined && !value.includes(MARKER_START)) return this.#counted(value);
 
-      if (source === 'env') report(`the variable ${name} is not set`);
-      else if (source === 'secrets')
-        report("${{ secrets.NAME }} can only be the whole value of an App's env entry");
-      else
-        report(
-          `unknown placeholder; write \${{ env.NAME }} for a variable, or ${ESCAPE} for the text ${OPENING}`,
-        );
-      return placeholder;
-    });
+        if (value !== undefined) report(`the variable ${name} holds U+FDD0, which is no character`);
+        else if (source === 'env') report(`the variable ${name} is not set`);
+        else if (source === 'secrets')
+          report("${{ secrets.NAME }} can only be the whole value of an App's env entry");
+        else
+          report(
+            `unknown placeholder; write \${{ env.NAME }} for a variable, \${{ outputs.MODULE.NAME }} for an output, or ${ESCAPE} for the text ${OPENING}`,
+          );
+        return placeholder;
+      },
+    );
   }
 
   #counted(value: string): string {

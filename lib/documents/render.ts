@@ -107,13 +107,16 @@ function renderDocument({
     version: 1,
     kind,
     metadata: escaped(undefined, metadata),
-    spec: escaped(KINDS[kind].schema, withPlainMarked(KINDS[kind], spec)),
+    spec: escaped(
+      KINDS[kind].schema,
+      withPlainMarked(KINDS[kind], KINDS[kind].source?.with(spec, undefined) ?? spec),
+    ),
   });
 }
 
 /**
  * The resources as YAML, in the files that they came from. It loads again to the same resources, with no variables,
- * but for a compose App, which shows the digest in place of what was digested.
+ * given the files of its Modules. The exception is a compose App, which shows a digest in place of what was digested.
  */
 export function renderDocuments(resources: readonly Desired[]): SourceFile[] {
   const files = new Map<string, string[]>();

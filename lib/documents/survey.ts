@@ -5,16 +5,19 @@ import { Variables, variablesIn } from './placeholders.ts';
 import { parseFile } from './yaml/parse.ts';
 import { parsedAt, typedText, type Parsed } from './yaml/parsed.ts';
 import { cleanText, splitDocuments } from './yaml/syntax.ts';
+import { cleanModulePath } from './modules/paths.ts';
 
 export interface Survey {
   readonly stackName?: string;
   /** The compose files that documents refer to, where the path is a clean relative one. */
   readonly composePaths: string[];
+  /** The folders of Modules, likewise. */
+  readonly modulePaths: string[];
   /** The variables that the files mention, in comments too. */
   readonly variableNames: string[];
 }
 
-const WORTH_PARSING = /\bStack\b|\bcompose["']?\s*:/;
+const WORTH_PARSING = /\b(?:Stack|Module)\b|\bcompose["']?\s*:/;
 
 /** The text of a scalar, if its placeholders can be filled. */
 function filledText(value: Parsed | undefined, variables: Variables): string | undefined {
@@ -49,6 +52,9 @@ export function surveyFiles(
   return {
     ...(stackName && { stackName }),
     composePaths: [...new Set(textsAt('App', 'spec', 'compose', 'path').filter(isComposePath))].toSorted(),
+    modulePaths: [
+      ...new Set(textsAt('Module', 'spec', 'path').flatMap((path) => cleanModulePath(path) ?? [])),
+    ].toSorted(),
     variableNames: [...new Set(files.flatMap(({ content }) => variablesIn(content)))].toSorted(),
   };
 }

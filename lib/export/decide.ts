@@ -109,6 +109,8 @@ class Decider {
         ? leave(verdictOn(resource, 'no-change', `the stack ${rival} owns it, and the file agrees`))
         : skip(`it belongs to the stack ${rival}`);
     }
+    if (kind.source)
+      return leave(verdictOn(resource, 'no-change', "only the stack's drift check compares a Module"));
     const refusal = kind.refuseDocument?.(live.spec);
     if (refusal) return skip(refusal.message);
 

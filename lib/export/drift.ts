@@ -12,6 +12,7 @@ import {
   type Json,
   type JsonObject,
 } from '../model/json.ts';
+import { markedIn } from '../model/output.ts';
 import { diffSpecs } from '../plan/diff.ts';
 import { mergeSpec } from '../plan/merge.ts';
 
@@ -45,9 +46,13 @@ export function driftOf({ kind: kindName, name, spec, ignore = [] }: Desired, li
     const [declared, present] = [entriesIn(spec, field), entriesIn(next, field)];
     const meaning = (entry: Entry | undefined): string | undefined =>
       entry && stringify(field.rows(entry, name).toSorted((a, b) => compareText(a.path, b.path)));
-    return [...new Map([...declared, ...present]).values()]
-      .filter((entry) => meaning(declared.get(entry.name)) !== meaning(present.get(entry.name)))
-      .map((entry) => ({ field, name: entry.name, path: entry.path, live: present.get(entry.name) }));
+    return (
+      [...new Map([...declared, ...present]).values()]
+        // What an output fills is the module's to say. The stack's drift check compares that.
+        .filter((entry) => markedIn(declared.get(entry.name)?.value).length === 0)
+        .filter((entry) => meaning(declared.get(entry.name)) !== meaning(present.get(entry.name)))
+        .map((entry) => ({ field, name: entry.name, path: entry.path, live: present.get(entry.name) }))
+    );
   });
 }
 

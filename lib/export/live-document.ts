@@ -10,6 +10,7 @@ import { worded, type Substitute } from './wording.ts';
 /** Why no document can stand for the live resource. */
 export function whyNoDocument({ key, spec }: Keyed): string | undefined {
   const kind = kindOf(key);
+  if (kind.source) return 'a Module is nothing without its files, which are not exported';
   return kind.compose?.of(spec)
     ? 'the service keeps only a digest of a compose file and its variables'
     : kind.refuseDocument?.(spec)?.message;

@@ -5,6 +5,7 @@ import { readDocument, type Declaration, type ReadContext } from '../documents/d
 import { Findings, type Origin } from '../documents/findings.ts';
 import { KINDS } from '../documents/kinds.ts';
 import type { LoadInput } from '../documents/load.ts';
+import { ModuleResolver } from '../documents/modules/resolver.ts';
 import { Variables } from '../documents/placeholders.ts';
 import { checkAliasLimit, checkRequestLimits } from '../documents/request-limits.ts';
 import { checkKey } from '../documents/resource.ts';
@@ -47,8 +48,9 @@ export function readRepository({ files: given, attachments = {}, vars }: Files):
   checkRequestLimits(files, Object.values(attachments));
   const findings = new Findings();
   const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
-  const compose = new ComposeResolver(attachments, { digest }, findings);
-  const context: ReadContext = { variables: new Variables(vars), findings, compose };
+  const modules = new ModuleResolver(attachments, {}, digest);
+  const compose = new ComposeResolver(attachments, { digest }, findings, modules.others());
+  const context: ReadContext = { variables: new Variables(vars), findings, compose, modules };
 
   const documents = new Map<Key, Written>();
   const duplicates: Written[] = [];

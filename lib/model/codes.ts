@@ -17,6 +17,8 @@ export const CODES = [
   'ref_network_missing',
   'ref_bucket_missing',
   'ref_load_balancer_missing',
+  'ref_module_missing',
+  'ref_output_missing',
   'destroy_not_confirmed',
   'interrupted',
 

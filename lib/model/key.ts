@@ -9,6 +9,7 @@ export const KIND_NAMES = [
   'CloudNetwork',
   'CloudInstance',
   'CloudBucket',
+  'Module',
   'Node',
   'Setting',
   'Database',
@@ -68,6 +69,10 @@ export function compareKeys(a: Key, b: Key): number {
 
 export function appKey(name: string): Key {
   return `App/${name}`;
+}
+
+export function moduleKey(name: string): Key {
+  return `Module/${name}`;
 }
 
 export function hostKey(host: string): Key {

@@ -1,9 +1,16 @@
 import { KINDS } from '../documents/kinds.ts';
 import type { Desired } from '../model/desired.ts';
 import { addressOf, compareKeys } from '../model/key.ts';
+import { placeholderOf, replaceMarkers } from '../model/output.ts';
 import type { Change } from '../model/plan.ts';
-import { byPath, diffSpecs } from './diff.ts';
+import { byPath, diffSpecs, type Difference } from './diff.ts';
 import { toChange } from './display.ts';
+
+/** An output shows as its placeholder, since no value of it is part of the documents. */
+function asWritten({ old, new: next, ...row }: Difference): Difference {
+  const [from, to] = [old, next].map((text) => text && replaceMarkers(text, placeholderOf));
+  return { ...row, old: from, new: to };
+}
 
 /** How two sets of documents differ, in a plan's form and with a plan's discretion. Live state has no part in it. */
 export function compareDocuments(
@@ -16,7 +23,9 @@ export function compareDocuments(
   const writes = to.flatMap(({ key, kind, name, spec, movedFrom, file, line }): Change[] => {
     const former = before.get(key) ?? before.get(movedFrom ?? key);
     if (former) kept.add(former.key);
-    const differences = byPath(diffSpecs(KINDS[kind], { name, live: former?.spec, next: spec }));
+    const differences = byPath(
+      diffSpecs(KINDS[kind], { name, live: former?.spec, next: spec }).map(asWritten),
+    );
     if (former?.key === key && differences.length === 0) return [];
     const reason = former && former.key !== key ? `Renamed from ${former.key}` : undefined;
     const item = { key, action: former ? 'update' : 'create', differences, reason } as const;

@@ -1,6 +1,13 @@
 import { holdsSecret, suggestsSecret } from '../documents/secret-scan.ts';
 import { addressOf, type Key } from '../model/key.ts';
-import { HIDDEN, type Change, type FieldChange, type ResourceChange } from '../model/plan.ts';
+import { holdsMarker, replaceMarkers } from '../model/output.ts';
+import {
+  HIDDEN,
+  KNOWN_AFTER_APPLY,
+  type Change,
+  type FieldChange,
+  type ResourceChange,
+} from '../model/plan.ts';
 import type { ResourcePlan } from './cloud/resource-plan.ts';
 import type { Difference } from './diff.ts';
 import type { Item } from './item.ts';
@@ -18,7 +25,9 @@ export function toChange(item: Item, dependsOn: readonly Key[], longestValue: nu
     kept: unlessEmpty(item.kept?.map(show)),
     warnings: unlessEmpty(item.warnings),
     services: unlessEmpty(writes ? kindOf(key).services?.(live?.spec, next) : undefined),
-    resources: unlessEmpty(item.resources?.map((plan) => toResourceChange(plan, longestValue))),
+    resources: unlessEmpty(
+      item.moduleResources ?? item.resources?.map((plan) => toResourceChange(plan, longestValue)),
+    ),
     reason,
     code,
     dependsOn: unlessEmpty(call ? dependsOn : undefined),
@@ -46,7 +55,13 @@ export function toField({ path, op, old, new: next, visibility }: Difference, lo
       (suggestsSecret(path) || [old, next].some((value) => value && holdsSecret(value))));
   const show = (value: string | undefined): string | undefined => {
     if (value === undefined) return undefined;
-    return hidden ? HIDDEN : shorten(value, longest);
+    if (holdsMarker(value) && hidden) return KNOWN_AFTER_APPLY;
+    return hidden
+      ? HIDDEN
+      : shorten(
+          replaceMarkers(value, () => KNOWN_AFTER_APPLY),
+          longest,
+        );
   };
   return { path, op, old: show(old), new: show(next) };
 }

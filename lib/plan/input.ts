@@ -1,4 +1,5 @@
 import type { Desired } from '../model/desired.ts';
+import type { Refusal } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 import type { Key } from '../model/key.ts';
 import type { Subject } from '../model/resource.ts';
@@ -38,6 +39,8 @@ export interface PlanOptions {
 export interface PlanInput {
   /** In apply order. */
   readonly desired: readonly Desired[];
+  /** Documents whose outputs couldn't be filled in, and why. */
+  readonly unfilled?: ReadonlyMap<Key, Refusal>;
   readonly stack?: StackBounds;
   /** The stack's name, or the tag of an apply without one. */
   readonly source?: string;

@@ -1,7 +1,7 @@
 import type { Refusal } from '../model/error.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Key } from '../model/key.ts';
-import type { Action } from '../model/plan.ts';
+import type { Action, ResourceChange } from '../model/plan.ts';
 import type { Resource } from '../model/resource.ts';
 import type { RecordCall, Step } from '../model/step.ts';
 import type { ResourcePlan } from './cloud/resource-plan.ts';
@@ -28,6 +28,8 @@ export interface Item {
   readonly call?: RecordCall;
   /** Present for an item that has cloud resources, or is to have some. */
   readonly resources?: readonly ResourcePlan[];
+  /** What the binary plans for a Module. */
+  readonly moduleResources?: readonly ResourceChange[];
   readonly owns?: Step['owns'];
   /** For each secret that the app uses, its supplied value or stored fingerprint. Only the hash sees these. */
   readonly secretValues?: readonly (readonly [string, string])[];

@@ -12,6 +12,8 @@ import { hashPlan } from './hash.ts';
 import { refuseRemovalsInUse } from './in-use.ts';
 import type { PlanInput } from './input.ts';
 import type { Item } from './item.ts';
+import { withModuleCalls } from './modules/module-graph.ts';
+import { planModuleWork, type ModuleFacts, type ModuleWork } from './modules/module-work.ts';
 import type { Observed } from './observed.ts';
 import { settleOrder } from './order.ts';
 import { kindOf } from './relations.ts';
@@ -25,6 +27,8 @@ export interface Planned {
   readonly steps: readonly Step[];
   /** Present if the plan has cloud resources. */
   readonly provision?: Provision;
+  /** Present if it has Modules. */
+  readonly modules?: ModuleWork;
 }
 
 /**
@@ -42,28 +46,35 @@ export function draftPlan(input: PlanInput, observed: Observed): Context {
 }
 
 /** Completes a draft, which can't be used again. */
-export function finishPlan(context: Context, cloud?: CloudFacts): Planned {
+export function finishPlan(context: Context, cloud?: CloudFacts, moduleFacts?: ModuleFacts): Planned {
   const { input } = context;
+  const modules = moduleFacts && planModuleWork(context, moduleFacts);
   const provision = cloud && planProvision(context, cloud);
   const ordered = inPlanOrder(context.items.values());
   const graph = buildGraph(ordered, context.hostApps);
   const longestValue = input.settings.get('iac.plan_value_max');
   const changes = ordered.map((item) => ({
     ...toChange(item, dependenciesOf(item.key, graph), longestValue),
-    cloudPlanHash: item.resources?.length ? provision?.hash : undefined,
+    cloudPlanHash: item.moduleResources?.length
+      ? modules?.hash
+      : item.resources?.length
+        ? provision?.hash
+        : undefined,
   }));
   const warnings = warningsOf(context);
+  const calls = cloud && provision ? withCloudCalls(graph, provision.documents, cloud.rules) : graph;
   return {
     plan: {
       source: input.source,
       prune: input.options.prune || undefined,
       changes,
       summary: summarize(changes),
-      hash: hashPlan(input, ordered, graph, provision?.hash),
+      hash: hashPlan(input, ordered, graph, [provision?.hash, modules?.hash]),
       warnings: warnings.length > 0 ? warnings : undefined,
     },
-    steps: stepsOf(cloud && provision ? withCloudCalls(graph, provision.documents, cloud.rules) : graph),
+    steps: stepsOf(modules ? withModuleCalls(calls, modules.plans) : calls),
     provision,
+    modules,
   };
 }
 

@@ -22,6 +22,10 @@ function suppliedNames(app: Keyed, secret: string): string[] {
   return [`${addressOf(app.key).name}/${secret}`, secret];
 }
 
+export function suppliedSecret({ input }: Context, app: Keyed, secret: string): string | undefined {
+  return suppliedNames(app, secret).flatMap((key) => own(input.secrets.supplied, key) ?? [])[0];
+}
+
 /** Where the value of one of an app's secrets may come from. The last two are fingerprints. */
 interface Sources {
   readonly name: string;
@@ -38,7 +42,7 @@ export function planSecrets(context: Context, app: Keyed, live: Resource | undef
   const used = (kindOf(app.key).secrets?.(app.spec) ?? []).map(({ name, existing }): Sources => ({
     name,
     existing,
-    supplied: suppliedNames(app, name).flatMap((key) => own(secrets.supplied, key) ?? [])[0],
+    supplied: suppliedSecret(context, app, name),
     ofApp: own(ofApp, name),
     stored: own(ofApp, name) ?? own(secrets.ofStack, name),
   }));

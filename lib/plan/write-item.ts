@@ -10,6 +10,8 @@ import { refuseWrite } from './write-refusals.ts';
 /** Plans one declared resource: a create, an update, a noop or an error. */
 export function planWrite(context: Context, declared: Declared): Item {
   const { key } = declared;
+  const unfilled = context.input.unfilled?.get(key);
+  if (unfilled) return refused({ key, declared }, unfilled);
   const draft = draftWrite(context, declared);
   const refusal = refuseWrite(context, draft);
   if (refusal) return refused({ key, declared }, refusal);

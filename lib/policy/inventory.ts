@@ -1,12 +1,20 @@
-import type { TypedResource } from '../cost/cloudformation/read.ts';
+import { readTypedResources, type TypedResource } from '../cost/cloudformation/read.ts';
+import type { CostResource } from '../cost/resource.ts';
 import { cloudAddress, type CloudRecord, type TrackedResource } from '../model/cloud.ts';
 import type { Key } from '../model/key.ts';
 import type { DocumentPlan } from '../plan/cloud/cloud-plan.ts';
 import { presentProperties } from '../plan/cloud/properties.ts';
 import { doomed, type Existing } from '../plan/cloud/resource-plan.ts';
 
-export interface HeldResource extends TypedResource {
-  readonly account: string;
+/** In CloudFormation's model, or, for a Module's, in Terraform's. */
+export type HeldResource = (TypedResource | CostResource) & { readonly account: string };
+
+/** All in the model that the estimators read. */
+export function costModelOf(resources: readonly HeldResource[]): CostResource[] {
+  return [
+    ...readTypedResources(resources.filter((resource) => 'properties' in resource)),
+    ...resources.filter((resource) => 'values' in resource),
+  ];
 }
 
 /** What exists in AWS, and what will once a plan is applied. */
@@ -15,8 +23,7 @@ export interface Inventory {
   readonly planned: readonly HeldResource[];
 }
 
-export function inventoryOf(documents: readonly DocumentPlan[]): Inventory {
-  const parts = documents.map(inventoryOfDocument);
+export function together(parts: readonly Inventory[]): Inventory {
   return { past: parts.flatMap(({ past }) => past), planned: parts.flatMap(({ planned }) => planned) };
 }
 
@@ -32,7 +39,7 @@ export function heldElsewhere(
 }
 
 /** What the plan doesn't decide on stays as it is, and so does everything of a refused item. */
-function inventoryOfDocument({ subject, resources, refusal }: DocumentPlan): Inventory {
+export function inventoryOfDocument({ subject, resources, refusal }: DocumentPlan): Inventory {
   const { key } = subject.item;
   const plans = new Map(resources.map((plan) => [plan.existing?.tracked.token, plan]));
   const present = subject.record.resources.flatMap((tracked) => {

@@ -1,25 +1,25 @@
 import { costOf, fullName, type Breakdown } from '../cost/breakdown.ts';
-import { readTypedResources, type TypedResource } from '../cost/cloudformation/read.ts';
 import { MAPPINGS } from '../cost/cloudformation/types.ts';
 import { minus } from '../cost/decimal.ts';
 import { estimateProject, type ProjectEstimate } from '../cost/estimate.ts';
 import type { Prices } from '../cost/prices/prices.ts';
+import { estimatorFor, isFree } from '../cost/registry.ts';
 import { splitCloudAddress } from '../model/cloud.ts';
 import type { ItemCost, PlanCost, ResourceCost } from '../model/cost.ts';
 import { compareText } from '../model/json.ts';
-import type { Inventory } from './inventory.ts';
+import { costModelOf, type HeldResource, type Inventory } from './inventory.ts';
 
 type Figures = Pick<ItemCost, 'monthlyCost' | 'pastMonthlyCost' | 'diffMonthlyCost'>;
 
 export function estimate({ past, planned }: Inventory, prices: Prices): Promise<ProjectEstimate> {
-  const sides = { past: readTypedResources(past), planned: readTypedResources(planned) };
+  const sides = { past: costModelOf(past), planned: costModelOf(planned) };
   return estimateProject({ name: '', path: '', warnings: [], ...sides }, { prices });
 }
 
 /** The resources of a type that the cost model doesn't know. */
-export function unmapped(resources: readonly TypedResource[]): PlanCost['unpriced'] {
+export function unmapped(resources: readonly HeldResource[]): PlanCost['unpriced'] {
   return resources
-    .filter(({ type }) => !Object.hasOwn(MAPPINGS, type))
+    .filter(({ type }) => !Object.hasOwn(MAPPINGS, type) && !estimatorFor(type) && !isFree(type))
     .map(({ address, type }) => ({ resource: address, reason: `${type} has no estimator` }));
 }
 

@@ -7,26 +7,39 @@ import type { PolicyFinding } from '../model/policy.ts';
 import { conforms } from '../model/validate.ts';
 import type { DocumentPlan } from '../plan/cloud/cloud-plan.ts';
 import type { Context } from '../plan/context.ts';
-import { judgeDestroys, judgeProtection } from './built-in/destruction.ts';
+import { keyOfModule, type PlannedModule } from '../plan/modules/module-work.ts';
+import { judgeDestroys, judgeModuleProtection, judgeProtection } from './built-in/destruction.ts';
 import { judgeExposure } from './built-in/exposure.ts';
 import { judgeLimits, type LimitedAccount } from './built-in/limits.ts';
-import { heldElsewhere, inventoryOf, type HeldResource } from './inventory.ts';
+import { heldElsewhere, inventoryOfDocument, together, type HeldResource } from './inventory.ts';
+import { judgeModuleExposure } from './modules/exposure.ts';
+import { heldInState, inventoryOfModule, type ModuleState } from './modules/inventory.ts';
 import { planCostOf } from './plan-cost.ts';
 
+/** All that the installation holds in the cloud. */
+export interface Holdings {
+  readonly records: ReadonlyMap<Key, CloudRecord>;
+  readonly states: readonly ModuleState[];
+}
+
 /**
- * Prices the cloud side of a plan, and judges it by the built-in rules. `allRecords` is called only if the plan
- * makes or changes something in an account that has limits.
+ * Prices the cloud side of a plan and its Modules, and judges them by the built-in rules. `holdings` is called only if
+ * the plan makes or changes something in an account that has limits.
  */
 export async function assessProvision(
   context: Context,
   documents: readonly DocumentPlan[],
-  allRecords: () => Promise<ReadonlyMap<Key, CloudRecord>>,
+  modules: readonly PlannedModule[],
+  holdings: (accounts: readonly string[]) => Promise<Holdings>,
 ): Promise<{ cost: PlanCost; findings: PolicyFinding[] }> {
   const prices = shippedPrices();
-  const inventory = inventoryOf(documents);
+  const inventory = together([...documents.map(inventoryOfDocument), ...modules.map(inventoryOfModule)]);
   const accepted = documents.filter(({ refusal }) => refusal === undefined);
-  const accounts = limitedAccounts(context, accepted);
-  const elsewhere = accounts.length > 0 ? heldElsewhere(documents, await allRecords()) : [];
+  const accounts = limitedAccounts(context, accepted, modules);
+  const elsewhere =
+    accounts.length > 0
+      ? notInPlan(await holdings(accounts.map(({ name }) => name)), documents, modules)
+      : [];
   const overLimits = accounts.map((account) => {
     const whole = (side: readonly HeldResource[]): HeldResource[] =>
       [...side, ...elsewhere].filter((resource) => resource.account === account.name);
@@ -39,20 +52,38 @@ export async function assessProvision(
       resources.flatMap((plan) => judgeExposure(subject.item.key, plan)),
     ),
     ...accepted.flatMap((document) => judgeProtection(document, context.input)),
-    ...judgeDestroys(accepted, context.input),
+    ...modules.flatMap((planned) => [
+      ...judgeModuleExposure(planned),
+      ...judgeModuleProtection(planned, context.input),
+    ]),
+    ...judgeDestroys(accepted, modules, context.input),
   ];
   return { cost: await planCostOf(inventory, prices), findings };
+}
+
+function notInPlan(
+  { records, states }: Holdings,
+  documents: readonly DocumentPlan[],
+  modules: readonly PlannedModule[],
+): HeldResource[] {
+  const planned = new Set(modules.map(keyOfModule));
+  return [
+    ...heldElsewhere(documents, records),
+    ...states.filter(({ key }) => !planned.has(key)).flatMap(heldInState),
+  ];
 }
 
 /** Limits count as the plan leaves them: only a human admin's plan can change them. */
 function limitedAccounts(
   { items, observed }: Context,
   documents: readonly DocumentPlan[],
+  modules: readonly PlannedModule[],
 ): Omit<LimitedAccount, 'inventory'>[] {
   const names = documents.flatMap(({ resources }) =>
     resources.flatMap(({ action, wanted }) => (wanted && action !== 'noop' ? wanted.location.account : [])),
   );
-  return [...new Set(names)].flatMap((name) => {
+  const ofModules = modules.flatMap(({ setup, plan }) => (plan.saved && setup.account?.name) ?? []);
+  return [...new Set([...names, ...ofModules])].flatMap((name) => {
     const key = keyOf({ kind: 'CloudAccount', name });
     const spec = items.get(key)?.next ?? observed.found(key)?.spec;
     if (!conforms(CloudAccountSpec, spec)) throw new Error(`The spec of ${key} is not valid`);

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import * as fc from 'fast-check';
@@ -85,7 +86,7 @@ function valueOf(node: SchemaNode, type: string): fc.Arbitrary<unknown> {
   const fault = (text: string) => node[REFINEMENT]?.fault?.(text);
   if (node.enum) return fc.constantFrom(...node.enum);
   if (type === 'boolean') return fc.boolean();
-  if (type === 'array') return fc.array(fitting(node.items ?? {}), { maxLength: 2 });
+  if (type === 'array') return fc.array(fitting(node.items ?? { type: 'string' }), { maxLength: 2 });
   if (type === 'integer' || type === 'number') return fc.integer({ min: 1, max: 9 });
   if (type === 'string')
     return fault('\n') ? fc.constantFrom(...WORDS.filter((word) => !fault(word))) : awkwardText;
@@ -186,7 +187,9 @@ describe.each(KIND_NAMES)('a canonical %s', (kind) => {
   test('renders to a document that loads to it, and that the published schema accepts', () => {
     for (const resource of resources) {
       const content = renderDocuments([resource])[0]?.content ?? '';
-      expect(JSON.stringify(resourcesOf(content)[0]?.spec)).toBe(JSON.stringify(resource.spec));
+      const attachments = kind === 'Module' ? { [posix.join(resource.spec.path, 'main.tf')]: '' } : {};
+      const [{ spec }] = resourcesOf(content, { attachments });
+      expect(JSON.stringify({ ...spec, digest: undefined })).toBe(JSON.stringify(resource.spec));
       expect(fitsPublished(parse(content)) || fitsPublished.errors).toBe(true);
     }
   });
@@ -224,6 +227,7 @@ describe('docs/documents.md', () => {
   const extras = {
     vars: { STAGE: 'staging', TAG: '1.4.2', REPLICAS: '2' },
     attachments: {
+      'terraform/dns/main.tf': '',
       'blog/compose.yaml': examples.find((text) => text.startsWith('# blog/compose.yaml')) ?? '',
     },
   };
@@ -243,7 +247,9 @@ describe('docs/documents.md', () => {
       .map((content, n) => ({ name: `${n}.yaml`, content }));
     const resources = resourcesOf('', { ...extras, files });
     const rendered = renderDocuments(resources);
-    expect(placeless(resourcesOf('', { files: rendered }))).toEqual(placeless(resources));
+    expect(placeless(resourcesOf('', { attachments: extras.attachments, files: rendered }))).toEqual(
+      placeless(resources),
+    );
     expect(new Set(rendered.map(({ name }) => name))).toEqual(new Set(resources.map(({ file }) => file)));
   });
 

@@ -93,7 +93,6 @@ describe('one document', () => {
   });
 
   test.each([
-    doc('Module', 'a'),
     doc('App', 'web', '{service: {build: {type: dockerfile, path: Dockerfile}}}'),
     app('egress: {}'),
     app('resources: {gpu: 1}'),
@@ -239,6 +238,7 @@ test('a survey finds the stack, the compose files and the variables, past broken
   expect(surveyFiles([{ name: 'a.yaml', content }], { STAGE: 'test' })).toEqual({
     stackName: 'shop-test',
     composePaths: ['deploy/a.yml'],
+    modulePaths: [],
     variableNames: ['STAGE', 'UNSET'],
   });
 });

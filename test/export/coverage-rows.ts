@@ -23,7 +23,7 @@ const PIPELINE = { app: 'web', yaml: 'jobs: {build: {}}\n' };
 const INERT =
   'autoscale budget canary runtime images next workload ordered perNode contexts dependsOn headers routes static user working_dir';
 
-export const ATTACHMENTS = { 'compose.yaml': 'services:\n  web:\n    image: web:1\n' };
+export const ATTACHMENTS = { 'compose.yaml': 'services:\n  web:\n    image: web:1\n', 'dns/main.tf': '' };
 
 export const ROWS: readonly Row[] = [
   yes('Project, with `env`', doc('Project', 'blog', { env: { REGION: 'eu' } })),
@@ -134,5 +134,5 @@ export const ROWS: readonly Row[] = [
     doc('CloudInstance', 'box', { account: 'main', network: 'net', shape: { cpu: 2, memoryGB: 4 } }),
   ),
   cloud('CloudBucket', doc('CloudBucket', 'media', { account: 'main', versioning: true })),
-  no('Module', doc('Module', 'dns', { path: 'dns' })),
+  cloud('Module', doc('Module', 'dns', { path: 'dns' })),
 ];

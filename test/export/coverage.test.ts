@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { loadDocuments } from '../../lib/documents/load.ts';
 import { exportResources } from '../../lib/export/export.ts';
 import { KIND_NAMES } from '../../lib/model/key.ts';
+import { digest } from '../documents/loading.ts';
 import { shortfallRows } from '../plan/lowerings/shortfall-rows.ts';
 import { filesOf, install } from '../support/installation.ts';
 import { ATTACHMENTS, ROWS } from './coverage-rows.ts';
@@ -49,13 +50,14 @@ async function run({ probe, given = {} }) {
 }
 
 function readAndExport({ probe }) {
-  const read = (files) => loadDocuments({ files }, { digest: String });
+  const read = (files) => loadDocuments({ files, attachments: ATTACHMENTS }, { digest });
   const { resources, issues } = read(filesOf([probe]));
   if (issues.length > 0) return { files: 'no', exported: '', note: issues[0].message };
-  const { files } = exportResources(
+  const { files, warnings } = exportResources(
     resources.map(({ key, spec }) => live(key, spec)),
     true,
   );
+  if (files.length === 0) return { files: 'yes', exported: 'no', note: warnings.join('; ') };
   expect(read(files).resources.map(({ spec }) => spec)).toEqual(resources.map(({ spec }) => spec));
   return { files: 'yes', exported: 'yes', note: 'needs a cloud account' };
 }

@@ -138,7 +138,7 @@ withMoto('cost and policy in cloud plans', (moto) => {
 
     await service.set('cloud.max_destroys', 1);
     expect((await refusal(service.apply([kept], prune))).message).toBe(
-      'The rule cloud.max_destroys denies CloudBucket/a#Bucket: The plan destroys 2 in AWS, this one included, and the setting allows 1 at once',
+      'The rule cloud.max_destroys denies CloudBucket/a#Bucket: The plan destroys 2 resources, this one included, and the setting allows 1 at once',
     );
     expect((await service.apply([network(), bucket({}, 'a')], prune)).status).toBe('applied');
     const { plan } = await service.working(

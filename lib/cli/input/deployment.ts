@@ -22,6 +22,7 @@ export async function readDeployment(options: DeploymentOptions, session: Sessio
   const request = {
     files: documents.files,
     attachments: documents.attachments,
+    binary_attachments: documents.binaries,
     vars: documents.vars,
     secrets: Object.fromEntries(secrets),
     project: options.project,

@@ -1,18 +1,22 @@
 import { realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { hasContent, holdsDocuments, isComposeFile } from '../../documents/file-choice.ts';
+import { gatherModuleFiles } from '../../documents/modules/gather.ts';
 import { surveyFiles } from '../../documents/survey.ts';
 import type { SourceFile } from '../../model/desired.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { DocumentOptions } from '../catalog/documents.ts';
 import type { Session } from '../session.ts';
 import { findFiles, identityOf, isWithin, STANDARD_INPUT, type FoundFile, type Root } from './find-files.ts';
+import { moduleTree } from './module-tree.ts';
 import { ByteBudget, invalid, isMissing, reading, readText } from './read.ts';
 import { readVariables } from './variables.ts';
 
 export interface DocumentSet {
   readonly files: SourceFile[];
   readonly attachments: Record<string, string>;
+  /** The files of Modules that aren't text, in base64. */
+  readonly binaries?: Record<string, string>;
   readonly vars: Record<string, string>;
   /** The name in the Stack document. */
   readonly stackName: string | undefined;
@@ -52,6 +56,22 @@ export async function readDocuments(
   }
 
   const attached = new Map<string, ReadFile>();
+  const binaries = new Map<string, string>();
+  const withheld = new Set(setAside);
+  async function attachModules({ folder }: Root, paths: readonly string[]): Promise<void> {
+    const within = await Promise.all([folder, cwd].map(identityOf));
+    const modules = await gatherModuleFiles(moduleTree(folder, { within, withheld, budget }), paths);
+    session.warn(modules.warnings);
+    for (const [name, content] of [...modules.texts, ...modules.binaries]) {
+      const path = await identityOf(join(folder, name));
+      if ((attached.get(name)?.path ?? path) !== path)
+        throw invalid(`The path ${name} names two different files of Modules. Rename one folder`);
+      if (modules.binaries.has(name)) binaries.set(name, content);
+      else attached.set(name, { name, path, content });
+      setAside.add(path);
+    }
+  }
+
   const used = new Set<string>();
   let stackName: string | undefined;
   for (const root of roots) {
@@ -60,6 +80,7 @@ export async function readDocuments(
     const survey = surveyFiles(files, vars);
     stackName ??= survey.stackName;
     for (const name of survey.variableNames) used.add(name);
+    if (survey.modulePaths.length > 0) await attachModules(root, survey.modulePaths);
     for (const name of survey.composePaths) {
       const path = await findComposeFile(root, name);
       if (path === undefined) continue;
@@ -96,6 +117,7 @@ export async function readDocuments(
       content,
     })),
     attachments: Object.fromEntries([...attached].map(([name, { content }]) => [name, content])),
+    binaries: binaries.size > 0 ? Object.fromEntries(binaries) : undefined,
     // A dotenv file often holds more than these documents need, secrets among it.
     vars: Object.fromEntries(Object.entries(vars).filter(([name]) => used.has(name))),
     stackName,

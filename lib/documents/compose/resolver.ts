@@ -20,6 +20,7 @@ const JUDGED_LENGTH = 1024;
 /** Resolves the compose references of one request. */
 export class ComposeResolver {
   readonly #attachments: Readonly<Record<string, string>>;
+  readonly #counted: readonly string[];
   readonly #enabled: boolean;
   readonly #settings: Settings;
   readonly #digest: (text: string) => string;
@@ -29,11 +30,14 @@ export class ComposeResolver {
   readonly #reported = new Set<string>();
   #withinCaps: boolean | undefined;
 
+  /** `counted` are the attachments that the caps apply to: those that are no module's. */
   constructor(
     attachments: Readonly<Record<string, string>>,
     { settings, digest }: { readonly settings?: Settings; readonly digest: (text: string) => string },
     findings: Findings,
+    counted: Readonly<Record<string, string>>,
   ) {
+    this.#counted = Object.values(counted);
     this.#attachments = attachments;
     this.#enabled = settings?.get('iac.compose_refs') ?? true;
     this.#settings = settings ?? new Settings();
@@ -89,7 +93,7 @@ export class ComposeResolver {
   }
 
   #checkCaps(reporter: Reporter): boolean {
-    const contents = Object.values(this.#attachments);
+    const contents = this.#counted;
     const mostFiles = this.#settings.get('iac.compose_max_files');
     const mostBytes = this.#settings.get('iac.compose_max_total_bytes');
     if (contents.length > mostFiles) {

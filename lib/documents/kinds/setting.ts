@@ -33,6 +33,7 @@ export const setting: Kind<Static<typeof SettingSpec>> = {
   naming: GENERAL_NAME,
   schema: SettingSpec,
   level: 'install',
+  takesOutputs: () => false,
   onPrune: 'forget',
   renamable: false,
   implicit: { reset: true },

@@ -3,10 +3,13 @@ import type { SpecPath } from '../kind.ts';
 import { holdsPlaceholder, secretNamedBy, type Variables } from '../placeholders.ts';
 import { Bare, isParsedList, isParsedMap, setMember, type Parsed, type ParsedMap } from '../yaml/parsed.ts';
 import { allowsType, childOf, REFINEMENT, type SchemaNode } from './node.ts';
+import { holdsMarker } from '../../model/output.ts';
 
 export interface Filling {
   readonly variables: Variables;
   report(path: SpecPath, message: string): void;
+  /** The text at this place holds an output's marker. */
+  awaits?(path: SpecPath, node: SchemaNode | undefined): void;
 }
 
 /**
@@ -59,6 +62,12 @@ function fill(node: SchemaNode | undefined, text: string, filling: Filling, path
   if (secretRef) return { secretRef };
 
   const filled = filling.variables.fill(text, (message) => filling.report([...path], message));
+  if (holdsMarker(filled)) filling.awaits?.([...path], node);
+  return readAs(node, filled);
+}
+
+/** Text that a placeholder gave, as the number or truth value that its place wants. */
+export function readAs(node: SchemaNode | undefined, filled: string): Json {
   const word = filled.trim().toLowerCase();
   if (node?.type === 'boolean' && (word === 'true' || word === 'false')) return word === 'true';
   const wantsNumber = node?.type === 'integer' || node?.type === 'number';

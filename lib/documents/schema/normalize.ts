@@ -1,6 +1,7 @@
 import type { Static, TSchema } from '@sinclair/typebox';
 import { compareText, isList, isObject, own, type Json, type JsonObject } from '../../model/json.ts';
 import { childOf, REFINEMENT, type SchemaNode } from './node.ts';
+import { holdsMarker } from '../../model/output.ts';
 
 /** The canonical form of a valid value: defaults filled, members in one order, each part in one spelling. */
 export function normalize<Schema extends TSchema>(schema: Schema, value: Static<Schema>): Static<Schema>;
@@ -10,7 +11,7 @@ export function normalize(schema: SchemaNode, value: Json): Json | undefined {
 
 /** As `normalize`, for a part of a value, which may be dropped. */
 export function canonicalOf(node: SchemaNode | undefined, value: Json): Json | undefined {
-  if (node === undefined) return value;
+  if (node === undefined || holdsMarker(value)) return value;
   let result = value;
   if (isList(value)) result = value.map((element) => canonicalOf(node.items, element) ?? element);
   else if (isObject(value))

@@ -7,6 +7,7 @@ import {
   isDocumentName,
   isPassedOver,
 } from '../../documents/file-choice.ts';
+import { gatherModuleFiles, type Tree } from '../../documents/modules/gather.ts';
 import { surveyFiles } from '../../documents/survey.ts';
 import type { SourceFile } from '../../model/desired.ts';
 import { PlumblineError } from '../../model/error.ts';
@@ -18,6 +19,8 @@ export interface CommitDocuments {
   /** Named from the repository's root. */
   readonly files: SourceFile[];
   readonly attachments: Record<string, string>;
+  /** The files of Modules that aren't text, in base64. */
+  readonly binaries?: Record<string, string>;
   readonly warnings: string[];
 }
 
@@ -38,13 +41,16 @@ export async function readCommitDocuments(
   if (start === undefined) throw invalidPath(`The commit has no ${path}`);
   const found = new Map<string, SourceFile>();
   let bytes = 0;
-  async function read(entry: Entry): Promise<SourceFile> {
-    const known = found.get(entry.path);
-    if (known) return known;
+  async function readBytes(entry: Entry): Promise<Uint8Array> {
     const blob = await commit.read(entry);
     bytes += blob.length;
     if (bytes > LIMITS.fileBytes) throw pastLimit(`${inMebibytes(LIMITS.fileBytes)} of documents`);
-    const file = { name: entry.path, content: legacyHookDecode(blob) };
+    return blob;
+  }
+  async function read(entry: Entry): Promise<SourceFile> {
+    const known = found.get(entry.path);
+    if (known) return known;
+    const file = { name: entry.path, content: legacyHookDecode(await readBytes(entry)) };
     found.set(entry.path, file);
     return file;
   }
@@ -52,7 +58,11 @@ export async function readCommitDocuments(
 
   const folder = start.kind === 'folder' ? path : posix.dirname(path);
   const attached = new Map<string, SourceFile>();
-  for (const name of surveyFiles([...found.values()], vars).composePaths) {
+  const { composePaths, modulePaths } = surveyFiles([...found.values()], vars);
+  const modules = await gatherModuleFiles(treeAt(commit, folder, readBytes), modulePaths);
+  for (const [name, content] of modules.texts)
+    attached.set(name, { name: posix.join(folder, name), content });
+  for (const name of composePaths) {
     const entry = await commit.find(posix.join(folder, name));
     if (entry) requirePlain(entry);
     // A path that leads nowhere is left for validation, which reports it at its line.
@@ -64,6 +74,7 @@ export async function readCommitDocuments(
   }
 
   for (const { name } of attached.values()) found.delete(name);
+  for (const name of modules.binaries.keys()) found.delete(posix.join(folder, name));
   const files = [...found.values()].filter((file) => !isComposeFile(file));
   if (!files.some(({ content }) => hasContent(content)))
     throw invalidPath(`No documents in ${path || 'the repository'}`);
@@ -71,9 +82,33 @@ export async function readCommitDocuments(
     // The planner takes a file that has an attachment's name for that attachment.
     files: files.map((file) => (attached.has(file.name) ? { ...file, name: `./${file.name}` } : file)),
     attachments: Object.fromEntries([...attached].map(([name, { content }]) => [name, content])),
-    warnings: [...found.values()]
-      .filter(isComposeFile)
-      .map(({ name }) => `${name} is passed over: it is a compose file that no App names`),
+    binaries: modules.binaries.size > 0 ? Object.fromEntries(modules.binaries) : undefined,
+    warnings: [
+      ...modules.warnings,
+      ...[...found.values()]
+        .filter(isComposeFile)
+        .map(({ name }) => `${name} is passed over: it is a compose file that no App names`),
+    ],
+  };
+}
+
+/** The files around a folder of documents, for its Modules. */
+function treeAt(commit: Commit, base: string, readBytes: (entry: Entry) => Promise<Uint8Array>): Tree {
+  async function find(path: string): Promise<Entry | undefined> {
+    const entry = await commit.find(posix.join(base, path).replace(/^\.\/?$/, ''));
+    if (entry) requirePlain(entry);
+    return entry;
+  }
+  return {
+    async list(path) {
+      const folder = await find(path);
+      if (folder?.kind !== 'folder') return undefined;
+      return (await commit.list(folder)).map(({ name, kind }) => ({ name, isFolder: kind === 'folder' }));
+    },
+    async read(path) {
+      const file = await find(path);
+      return file && readBytes(file);
+    },
   };
 }
 

@@ -5,6 +5,7 @@ import { own } from '../../model/json.ts';
 import { addressOf, keyOf } from '../../model/key.ts';
 import type { Context } from '../context.ts';
 import type { Item } from '../item.ts';
+import { awaitingOutputs } from '../modules/awaited-outputs.ts';
 import type { Lowered } from './lowering.ts';
 import { accountOf, LOWERINGS } from './lowerings.ts';
 import type { Neighbourhood, PlacedRecord } from './neighbourhood.ts';
@@ -50,7 +51,9 @@ export function questionsOf(subjects: readonly CloudSubject[]): {
 }
 
 export function needsOf({ properties, dependsOn = [], replacedWith }: CloudResource): CloudAddress[] {
-  return [...new Set([...addressesIn(properties), ...dependsOn, ...(replacedWith ? [replacedWith] : [])])];
+  // The document's own step waits for the Modules whose outputs it takes.
+  const named = addressesIn(properties).filter((address) => !address.endsWith('#'));
+  return [...new Set([...named, ...dependsOn, ...(replacedWith ? [replacedWith] : [])])];
 }
 
 function subjectOf(scene: Scene, item: Item): CloudSubject | undefined {
@@ -84,7 +87,9 @@ function subjectOf(scene: Scene, item: Item): CloudSubject | undefined {
   if ('code' in lowered) return { ...subject, refusal: lowered };
   // Asking has the records read, which the planner will need.
   for (const address of lowered.resources.flatMap(needsOf)) around.has(address);
-  return { ...subject, wanted: { ...lowered, account } };
+  const resources = item.declared?.unfilled ? awaitingOutputs(lowered.resources) : lowered.resources;
+  if ('code' in resources) return { ...subject, refusal: resources };
+  return { ...subject, wanted: { ...lowered, resources, account } };
 }
 
 /** A record that was deleted behind the stack's back still leaves resources to delete. */
@@ -93,7 +98,7 @@ function isLeaving({ observed, input: { options } }: Context, { key, call }: Ite
   return call?.type === 'delete' || (call?.type === 'release' && options.destroy !== undefined);
 }
 
-function accountNamed({ context, around, view }: Scene, name: string): Account | Refusal {
+export function accountNamed({ context, around, view }: Scene, name: string): Account | Refusal {
   const { stack, cloudAccounts } = context.input;
   if (!cloudAccounts.includes(name)) return notAllowed(stack?.name, name);
   const key = keyOf({ kind: 'CloudAccount', name });

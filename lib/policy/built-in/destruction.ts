@@ -1,8 +1,11 @@
 import { cloudAddress } from '../../model/cloud.ts';
+import type { Key } from '../../model/key.ts';
+import type { ResourceChange } from '../../model/plan.ts';
 import type { PolicyFinding } from '../../model/policy.ts';
 import type { DocumentPlan } from '../../plan/cloud/cloud-plan.ts';
 import { doomed, type ResourcePlan } from '../../plan/cloud/resource-plan.ts';
 import type { PlanInput } from '../../plan/input.ts';
+import { destroyedBy, keyOfModule, type PlannedModule } from '../../plan/modules/module-work.ts';
 
 type Input = Pick<PlanInput, 'ledger' | 'settings' | 'options'>;
 
@@ -21,26 +24,42 @@ export function judgeProtection(document: DocumentPlan, { ledger }: Input): Poli
       ({ action, existing }) =>
         !existing?.tracked.condition && (action === 'replace' || !wanted?.resources.length),
     )
-    .map(({ name, action }) => ({
-      rule: 'metadata.protect',
-      effect: 'deny',
-      resource: cloudAddress(item.key, name),
-      message: `It would be ${action}d, and ${item.key} is protected; first apply that without metadata.protect`,
-    }));
+    .map((plan) => forbidden(item.key, plan));
+}
+
+/** A Module is replaced piece by piece, so its protection covers each of its resources. */
+export function judgeModuleProtection(planned: PlannedModule, { ledger }: Input): PolicyFinding[] {
+  const key = keyOfModule(planned);
+  return (ledger.get(key)?.protect ? destroyedBy(planned) : []).map((resource) => forbidden(key, resource));
+}
+
+function forbidden(key: Key, { name, action }: Pick<ResourceChange, 'name' | 'action'>): PolicyFinding {
+  return {
+    rule: 'metadata.protect',
+    effect: 'deny',
+    resource: cloudAddress(key, name),
+    message: `It would be ${action}d, and ${key} is protected; first apply that without metadata.protect`,
+  };
 }
 
 /** A whole stack is destroyed by its name, and a template's rollback deletes what was just made, so there the cap only warns. */
 export function judgeDestroys(
   documents: readonly DocumentPlan[],
+  modules: readonly PlannedModule[],
   { settings, options }: Input,
 ): PolicyFinding[] {
   const rule = 'cloud.max_destroys';
-  const addresses = documents.flatMap((document) =>
-    destroyedIn(document).map(({ name }) => cloudAddress(document.subject.item.key, name)),
-  );
+  const addresses = [
+    ...documents.flatMap((document) =>
+      destroyedIn(document).map(({ name }) => cloudAddress(document.subject.item.key, name)),
+    ),
+    ...modules.flatMap((planned) =>
+      destroyedBy(planned).map(({ name }) => cloudAddress(keyOfModule(planned), name)),
+    ),
+  ];
   const cap = settings.get(rule);
   if (addresses.length <= cap) return [];
-  const message = `The plan destroys ${addresses.length} in AWS, this one included, and the setting allows ${cap} at once`;
+  const message = `The plan destroys ${addresses.length} resources, this one included, and the setting allows ${cap} at once`;
   return [
     {
       rule,

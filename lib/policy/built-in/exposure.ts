@@ -21,19 +21,22 @@ export function judgeExposure(
 ): PolicyFinding[] {
   if (wanted === undefined || action === 'noop') return [];
   const applied = action === 'update' ? existing?.tracked.properties : undefined;
+  const befores = applied ? [applied, { ...applied, ...existing?.live?.properties }] : [];
+  return newFaults(cloudAddress(key, name), type, wanted.resource.properties, befores);
+}
+
+/** A resource's faults, less those that it has in every one of its earlier forms. */
+export function newFaults(
+  resource: string,
+  type: string,
+  properties: JsonObject,
+  befores: readonly JsonObject[],
+): PolicyFinding[] {
   return Object.entries(CHECKS).flatMap(([rule, faultsOf]) => {
     const isOld = (fault: string): boolean =>
-      applied !== undefined &&
-      [applied, { ...applied, ...existing?.live?.properties }].every((before) =>
-        faultsOf(type, before).includes(fault),
-      );
-    return [...new Set(faultsOf(type, wanted.resource.properties))]
+      befores.length > 0 && befores.every((before) => faultsOf(type, before).includes(fault));
+    return [...new Set(faultsOf(type, properties))]
       .filter((fault) => !isOld(fault))
-      .map((message): PolicyFinding => ({
-        rule,
-        effect: 'deny',
-        resource: cloudAddress(key, name),
-        message,
-      }));
+      .map((message): PolicyFinding => ({ rule, effect: 'deny', resource, message }));
   });
 }

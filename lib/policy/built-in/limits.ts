@@ -1,11 +1,10 @@
-import { readTypedResources } from '../../cost/cloudformation/read.ts';
 import { Decimal, digits, total } from '../../cost/decimal.ts';
 import type { Breakdown } from '../../cost/breakdown.ts';
 import type { Prices } from '../../cost/prices/prices.ts';
 import type { CloudAccountSpec } from '../../documents/kinds/cloud/account.ts';
 import { dollars, type PlanCost } from '../../model/cost.ts';
 import type { PolicyFinding } from '../../model/policy.ts';
-import type { Inventory } from '../inventory.ts';
+import { costModelOf, type Inventory } from '../inventory.ts';
 import { estimate, newlyUnpriced, unmapped } from '../plan-cost.ts';
 import { capacitiesOf, type Capacity } from './capacity.ts';
 
@@ -39,8 +38,8 @@ const CAPACITIES = ['instances', 'vcpus', 'memoryGB', 'storageGB'] as const;
 export async function judgeLimits(account: LimitedAccount, prices: Prices): Promise<PolicyFinding[]> {
   const { limits, inventory } = account;
   const cost = limits.monthlyCost === undefined ? undefined : await costTally(inventory, prices);
-  const past = capacitiesOf(readTypedResources(inventory.past));
-  const planned = capacitiesOf(readTypedResources(inventory.planned));
+  const past = capacitiesOf(costModelOf(inventory.past));
+  const planned = capacitiesOf(costModelOf(inventory.planned));
   return [
     ...(cost ? judge(account, 'monthlyCost', cost) : []),
     ...CAPACITIES.flatMap((name) => judge(account, name, capacityTally(name, past, planned))),

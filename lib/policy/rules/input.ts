@@ -1,5 +1,6 @@
 import { cloudAddress } from '../../model/cloud.ts';
 import type { ItemCost, PlanCost } from '../../model/cost.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { addressOf } from '../../model/key.ts';
 import type { Revision } from '../../model/stack.ts';
 import { propertyDifferences } from '../../plan/cloud/properties.ts';
@@ -7,7 +8,9 @@ import type { ResourcePlan } from '../../plan/cloud/resource-plan.ts';
 import { diffSpecs, type Difference } from '../../plan/diff.ts';
 import { toField } from '../../plan/display.ts';
 import type { Item } from '../../plan/item.ts';
+import { keyOfModule, type PlannedModule } from '../../plan/modules/module-work.ts';
 import { kindOf } from '../../plan/relations.ts';
+import { sidesOf } from '../modules/changes.ts';
 
 const TEXTS = 'map<string, string>';
 
@@ -52,6 +55,7 @@ type Members<Type extends keyof typeof RULE_TYPES> = Readonly<
   Record<keyof (typeof RULE_TYPES)[Type], unknown>
 >;
 type Resource = Members<'Resource'> & { readonly address: string };
+type Unpriced = Omit<Members<'Resource'>, 'address' | 'cost'> & { readonly name: string };
 type Change = Members<'Change'> & { readonly key: string; readonly resources: readonly Resource[] };
 
 /** Who asks for a plan, and to what end. */
@@ -70,7 +74,9 @@ export function ruleInputOf(
   occasion: Occasion,
   items: Iterable<Item>,
   cost: PlanCost | undefined,
+  modules: readonly PlannedModule[] = [],
 ): RuleInput {
+  const planned = new Map(modules.map((module) => [keyOfModule(module), module]));
   const { stack, actor, operation } = occasion;
   const costs = new Map(cost?.items.map((item) => [item.key, item]));
   const unpriced = new Set(cost?.unpriced.map(({ resource }) => resource));
@@ -80,7 +86,7 @@ export function ruleInputOf(
     operation,
     changes: [...items]
       .filter(({ action }) => action !== 'noop' && action !== 'error')
-      .map((item) => changeOf(item, costs.get(item.key), unpriced)),
+      .map((item) => changeOf(item, planned.get(item.key), costs.get(item.key), unpriced)),
     cost: costOf(
       {
         monthlyCost: cost?.totalMonthlyCost,
@@ -92,28 +98,22 @@ export function ruleInputOf(
   };
 }
 
-function changeOf(item: Item, cost: ItemCost | undefined, unpriced: ReadonlySet<string>): Change {
+function changeOf(
+  item: Item,
+  module: PlannedModule | undefined,
+  cost: ItemCost | undefined,
+  unpriced: ReadonlySet<string>,
+): Change {
   const { key, action, call, declared, next, live, differences = [], resources = [] } = item;
   const { kind, name } = addressOf(key);
   const spec = next ?? live?.spec ?? {};
-  const resourceOf = (plan: ResourcePlan): Resource => {
-    const address = cloudAddress(key, plan.name);
-    const location = plan.wanted?.location ?? plan.existing?.tracked;
-    const properties = plan.wanted?.resource.properties ?? plan.existing?.tracked.properties ?? {};
-    return {
-      address,
-      name: plan.name,
-      type: plan.type,
-      action: plan.action,
-      account: location?.account ?? '',
-      region: location?.region ?? '',
-      changed: plan.differences.map(({ path }) => path),
-      values: valuesOf(propertyDifferences(Object.keys(properties), {}, properties)),
-      cost: costOf(
-        cost?.resources.find((each) => each.name === plan.name),
-        unpriced.has(address),
-      ),
-    };
+  const costs = new Map(cost?.resources.map((each) => [each.name, each]));
+  const changing = module
+    ? resourcesOfModule(module)
+    : resources.filter((plan) => plan.action !== 'noop').map(resourceOf);
+  const priced = (resource: Unpriced): Resource => {
+    const address = cloudAddress(key, resource.name);
+    return { ...resource, address, cost: costOf(costs.get(resource.name), unpriced.has(address)) };
   };
   return {
     key,
@@ -123,12 +123,32 @@ function changeOf(item: Item, cost: ItemCost | undefined, unpriced: ReadonlySet<
     labels: new Map(Object.entries(declared?.labels ?? {})),
     changed: differences.map(({ path }) => path),
     values: valuesOf(diffSpecs(kindOf(key), { name, live: undefined, next: spec })),
-    resources: resources.filter((plan) => plan.action !== 'noop').map(resourceOf),
+    resources: changing.map(priced),
     cost: costOf(
       cost,
-      resources.some((plan) => unpriced.has(cloudAddress(key, plan.name))),
+      [...resources, ...changing].some((plan) => unpriced.has(cloudAddress(key, plan.name))),
     ),
   };
+}
+
+function resourceOf({ name, type, action, wanted, existing, differences }: ResourcePlan): Unpriced {
+  const { account = '', region = '' } = wanted?.location ?? existing?.tracked ?? {};
+  const values = valuesIn(wanted?.resource.properties ?? existing?.tracked.properties ?? {});
+  return { name, type, action, account, region, changed: differences.map(({ path }) => path), values };
+}
+
+function resourcesOfModule({ setup: { account }, plan }: PlannedModule): Unpriced[] {
+  const sides = sidesOf(plan);
+  return plan.resources.map(({ name, type, action, fields = [] }) => {
+    const { shown = {} } = sides.get(name) ?? {};
+    const region = typeof shown['region'] === 'string' ? shown['region'] : (account?.region ?? '');
+    const changed = fields.map(({ path }) => path);
+    return { name, type, action, account: account?.name ?? '', region, changed, values: valuesIn(shown) };
+  });
+}
+
+function valuesIn(properties: JsonObject): Map<string, string> {
+  return valuesOf(propertyDifferences(Object.keys(properties), {}, properties));
 }
 
 function valuesOf(rows: readonly Difference[]): Map<string, string> {

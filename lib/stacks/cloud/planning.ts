@@ -7,7 +7,7 @@ import { loadTypeRules } from '../../plan/cloud/load-type-rules.ts';
 import { Neighbourhood } from '../../plan/cloud/neighbourhood.ts';
 import { questionsOf, survey, type CloudSubject } from '../../plan/cloud/survey.ts';
 import type { Context } from '../../plan/context.ts';
-import { askAws, savedView } from './view.ts';
+import { askAws, SAVED_VIEWS } from './view.ts';
 import type { Engine } from '../engine.ts';
 
 const NOTHING_ASKED: AwsView = { accounts: {}, resources: {} };
@@ -31,7 +31,12 @@ export async function gatherCloudFacts(
   if (stack === undefined || questions.accounts.length === 0)
     return { records, rules, view: NOTHING_ASKED, asked: false };
   if (savedAs !== undefined)
-    return { records, rules, view: await savedView(engine, stack.name, savedAs), asked: false };
+    return {
+      records,
+      rules,
+      view: await SAVED_VIEWS.open(engine, { stack: stack.name, planHash: savedAs }),
+      asked: false,
+    };
   return { records, rules, view: await askAws(engine, settings, questions), asked: true };
 }
 

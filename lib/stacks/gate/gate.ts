@@ -13,6 +13,7 @@ import { commitHead, overtaken, SUPERSEDED } from './commit.ts';
 import type { Engine, Session } from '../engine.ts';
 import { storeDraft } from './new-stack.ts';
 import { failed, holdSecrets, stopWaiting } from './pending.ts';
+import { saveSources } from '../modules/sources.ts';
 import { announceEmergency } from '../notices/revision-notices.ts';
 import { RevisionBlobs, type Proposal } from '../records/revision-store.ts';
 import { runSpecOf, saveRun, type RunSpec } from '../runs/runs.ts';
@@ -60,6 +61,7 @@ export async function submit(
   return commitHead(session, { stored, settings }, revision, () =>
     Promise.all([
       new RevisionBlobs(engine.archive, id).save(proposal, plan),
+      saveSources(engine, stack.id, submission.sources),
       run === undefined ? holdSecrets(engine, id, secrets) : saveRun(engine, run, spec),
     ]),
   );
@@ -69,13 +71,14 @@ function newRevision(
   { clock }: Engine,
   { stack, settings }: Situation,
   { header, idempotency, skipsApproval, follower }: Submission,
-  { plan, provision }: Planned,
+  { plan, provision, modules }: Planned,
   { steps, requester }: RunSpec,
 ): Omit<RevisionRecord, 'job'> {
   const failsAtOnce = steps.length === 0 && plan.summary.error > 0;
   const needsApproval =
     stack.settings.require_approval ||
     provision?.needsApproval === true ||
+    modules?.needsApproval === true ||
     findingsOf(plan, 'require_approval').length > 0;
   const waits = needsApproval && !skipsApproval && !failsAtOnce;
   const id = randomUUID();
@@ -89,7 +92,7 @@ function newRevision(
     idempotency,
     follower,
     renames: steps.some(({ call }) => call?.type === 'delete' && call.movedTo) || undefined,
-    provisions: steps.some(({ call }) => call?.type === 'cloud') || undefined,
+    provisions: steps.some(({ call }) => call?.type === 'cloud' || call?.type === 'module') || undefined,
     header: {
       number: (stack.head?.header.number ?? 0) + 1,
       status: waits ? 'pending_approval' : 'applying',

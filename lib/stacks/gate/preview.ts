@@ -10,7 +10,7 @@ import { requireNoStop } from './stops.ts';
 export async function preview(
   session: Session,
   situation: Situation,
-  { proposal, secrets, header }: Submission,
+  { proposal, sources, secrets, header }: Submission,
   { supersede = false } = {},
 ): Promise<StackPlanAnswer> {
   const { stack, stored, settings } = situation;
@@ -28,6 +28,7 @@ export async function preview(
   const { plan } = await planFor(session, situation, {
     header,
     secrets,
+    sources,
     proposal: { ...proposal, warnings },
   });
   return {

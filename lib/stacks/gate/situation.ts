@@ -1,3 +1,4 @@
+import type { ModuleSource } from '../../model/module.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { GitMetadata, Revision } from '../../model/stack.ts';
 import type { Ledger } from '../../model/step.ts';
@@ -27,6 +28,8 @@ export interface Situation {
 /** A change of a stack, whatever asked for it. */
 export interface Submission {
   readonly proposal: Proposal;
+  /** The files of Modules that came with the request, by digest. Others are found among those stored. */
+  readonly sources?: ReadonlyMap<string, ModuleSource>;
   readonly header: Pick<Revision, 'operation' | 'rollback_of' | 'emergency'> & GitMetadata;
   readonly secrets?: Readonly<Record<string, string>>;
   readonly expectedHash?: string;
@@ -53,7 +56,7 @@ export async function situationOf(
 export async function planFor(
   { engine, principal }: Pick<Session, 'engine' | 'principal'>,
   { stack, ledger, settings }: Situation,
-  { proposal, header, secrets, expectedHash }: Submission,
+  { proposal, sources, header, secrets, expectedHash }: Submission,
 ): Promise<Planned> {
   if (stack.bounds.scope === 'account' && !proposal.options.template) throw onlyByTemplate(stack.bounds.name);
   // Here, and not where a deletion is asked for, so that its approval checks again.
@@ -65,6 +68,7 @@ export async function planFor(
     ledger,
     stack: stack.bounds,
     cloudAccounts: stack.settings.cloud_accounts,
+    modules: { stackId: stack.id, allowed: stack.settings.allow_modules, sources },
     operation: header.operation,
     proposal,
     secrets,

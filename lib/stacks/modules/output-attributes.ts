@@ -1,3 +1,4 @@
+import { holdsSecret } from '../../documents/secret-scan.ts';
 import type { Attributes } from '../../model/cloud.ts';
 import { isObject, own, type Json } from '../../model/json.ts';
 import { outputAttribute, outputText, type ModuleOutputs } from '../../model/module.ts';
@@ -19,7 +20,7 @@ export function outputAttributes(
       const sealed = (): Json => ({
         sealed: Buffer.from(keyring.seal(Buffer.from(text), PURPOSE)).toString('base64'),
       });
-      return [[outputAttribute(name), sensitive ? sealed() : text]];
+      return [[outputAttribute(name), sensitive || holdsSecret(text) ? sealed() : text]];
     }),
   );
 }

@@ -110,7 +110,9 @@ async function differences(
   const { plan, observed } = await observeAndPlan(engine, {
     principal,
     settings,
-    recordsOnly: true,
+    forDrift: true,
+    cloudAccounts: stack.settings.cloud_accounts,
+    modules: { stackId: stack.id, allowed: stack.settings.allow_modules },
     ledger,
     stack: stack.bounds,
     // A rotated secret that awaits a deploy is a change to apply, and no drift.
@@ -125,9 +127,18 @@ async function differences(
   const items = plan.changes
     .filter(({ action, kept }) => action !== 'noop' || kept)
     .map((change) => {
-      const { updated_by: by, updated_at: at } = observed.record(keyOf(change));
+      // Who last wrote a Module's record says nothing about who changed its resources.
+      const { updated_by: by, updated_at: at } = change.resources ? {} : observed.record(keyOf(change));
       const reason = change.action === 'error' ? change.reason : undefined;
-      return { ...change, reason, warnings: undefined, dependsOn: undefined, changed_by: by, changed_at: at };
+      return {
+        ...change,
+        reason,
+        warnings: undefined,
+        dependsOn: undefined,
+        cloudPlanHash: undefined,
+        changed_by: by,
+        changed_at: at,
+      };
     });
   return withCloudDrift(engine, engine.connect(principal), { stack, ledger, settings }, items);
 }

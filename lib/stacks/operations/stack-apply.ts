@@ -32,14 +32,19 @@ export async function applyStack(
   const replayed = stored && (await replay(session, stored.value, idempotency));
   if (replayed) return replayed;
 
-  const { stack, proposal } = propose(session, 'apply', { name, existing: stored?.value, settings }, request);
+  const { stack, proposal, sources } = propose(
+    session,
+    'apply',
+    { name, existing: stored?.value, settings },
+    request,
+  );
   requireNoCloudPending(stack, supersede);
   const { secrets, expected_plan_hash: expectedHash } = request;
   const header = { operation: 'apply', ...gitMetadataOf(request) } as const;
   return submit(
     session,
     { stack, stored, ledger, settings },
-    { proposal, header, secrets, expectedHash, idempotency },
+    { proposal, sources, header, secrets, expectedHash, idempotency },
   );
 }
 

@@ -11,7 +11,7 @@ import type { Session } from '../engine.ts';
 import { preview } from '../gate/preview.ts';
 import { draftStack, impliedBounds } from '../gate/new-stack.ts';
 import { invalidDocuments, readDocuments } from '../planning/proposal.ts';
-import type { Proposal } from '../records/revision-store.ts';
+import type { Submission } from '../gate/situation.ts';
 import { findStackWithLedger, type StackRecord } from '../records/stack-store.ts';
 import { requireNoCloudPending } from '../gate/stops.ts';
 
@@ -26,9 +26,14 @@ export async function planStack(
     engine.settings(),
     findStackWithLedger(engine.table, name),
   ]);
-  const { stack, proposal } = propose(session, 'plan', { name, existing: stored?.value, settings }, request);
+  const { stack, proposal, sources } = propose(
+    session,
+    'plan',
+    { name, existing: stored?.value, settings },
+    request,
+  );
   requireNoCloudPending(stack, options.supersede);
-  const submission = { proposal, secrets: request.secrets, header: { operation: 'apply' } } as const;
+  const submission = { proposal, sources, secrets: request.secrets, header: { operation: 'apply' } } as const;
   return preview(session, { stack, stored, ledger, settings }, submission, options);
 }
 
@@ -38,7 +43,7 @@ export function propose(
   verb: Verb,
   { name, existing, settings }: { name: string; existing: StackRecord | undefined; settings: Settings },
   request: StackRequest,
-): { stack: StackRecord; proposal: Proposal } {
+): Pick<Submission, 'proposal' | 'sources'> & { stack: StackRecord } {
   if (existing && !mayOnStack(principal, verb, existing.bounds)) throw denied(verb, `the stack ${name}`);
   if (
     !existing &&
@@ -75,7 +80,7 @@ export function propose(
     continueOnError: request.continue_on_error ?? false,
     warnings: [...documents.warnings, ...warnings],
   };
-  return { stack, proposal };
+  return { stack, proposal, sources: documents.sources };
 }
 
 /** The options that count on this stack, and a warning for each that was asked for and doesn't. */

@@ -11,23 +11,27 @@ import { listPolicyRules } from './policy-rules.ts';
 
 /** What a finished plan costs, and what policy says of it. Prices and CEL load only for a plan that needs them. */
 export async function assess(
-  { table }: Engine,
+  engine: Engine,
   context: Context,
-  { plan, provision }: Planned,
+  { plan, provision, modules: work }: Planned,
   { identity, admin }: Principal,
   operation: Revision['operation'],
 ): Promise<Pick<Plan, 'cost' | 'policy'>> {
   const documents = provision?.documents ?? [];
+  const modules = work?.plans ?? [];
   const hasResources = documents.some(
     ({ resources, subject }) => resources.length + subject.record.resources.length > 0,
   );
   const [cloud, rules] = await Promise.all([
-    hasResources
+    hasResources || modules.length > 0
       ? import('../../policy/provision.ts').then(({ assessProvision }) =>
-          assessProvision(context, documents, () => allCloudRecords(table)),
+          assessProvision(context, documents, modules, async (accounts) => ({
+            records: await allCloudRecords(engine.table),
+            states: await (await import('../modules/states.ts')).moduleStatesIn(engine, accounts),
+          })),
         )
       : undefined,
-    hasChanges(plan) ? listPolicyRules(table) : [],
+    hasChanges(plan) ? listPolicyRules(engine.table) : [],
   ]);
   const findings: PolicyFinding[] = cloud?.findings ?? [];
   if (rules.length > 0) {
@@ -37,6 +41,7 @@ export async function assess(
       { stack: context.input.stack, actor, operation },
       context.items.values(),
       cloud?.cost,
+      modules,
     );
     for (const finding of judgeRules(rules, input)) findings.push(finding);
   }

@@ -3,12 +3,13 @@ import { mayOnResource } from '../../access/rules.ts';
 import type { Client } from '../../contract/client.ts';
 import { KINDS } from '../../documents/kinds.ts';
 import { PlumblineError } from '../../model/error.ts';
-import type { Key } from '../../model/key.ts';
+import { addressOf, type Key } from '../../model/key.ts';
 import type { Plan } from '../../model/plan.ts';
 import type { Observation } from '../../model/resource.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Revision, StackBounds } from '../../model/stack.ts';
 import type { Ledger } from '../../model/step.ts';
+import type { Context } from '../../plan/context.ts';
 import { requireHashVersion } from '../../plan/hash.ts';
 import type { PlanInput } from '../../plan/input.ts';
 import { keysToObserve, Observed } from '../../plan/observed.ts';
@@ -16,8 +17,9 @@ import { draftPlan, finishPlan, type Planned } from '../../plan/planner.ts';
 import { observeRecords } from '../../targets/control-plane/target.ts';
 import { assess } from './assessment.ts';
 import { gatherCloudFacts, withAllRecords } from '../cloud/planning.ts';
-import { saveView } from '../cloud/view.ts';
+import { SAVED_VIEWS } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
+import type { ModuleScope } from '../modules/request.ts';
 import type { Proposal } from '../records/revision-store.ts';
 
 export interface PlanRequest {
@@ -30,8 +32,9 @@ export interface PlanRequest {
   readonly cloudAccounts?: readonly string[];
   /** What policy is told that the plan is for; by default, an apply. */
   readonly operation?: Revision['operation'];
-  /** Leave cloud resources, cost and policy out. */
-  readonly recordsOnly?: boolean;
+  readonly modules?: ModuleScope;
+  /** Leave cloud resources, cost and policy out, and save nothing to apply. */
+  readonly forDrift?: boolean;
   readonly source?: string;
   readonly secrets?: Readonly<Record<string, string>>;
   /** Refuse with `plan_stale` unless the plan has this hash. */
@@ -43,45 +46,57 @@ export async function observeAndPlan(
   engine: Engine,
   request: PlanRequest,
 ): Promise<Planned & { readonly observed: Observed }> {
-  const { proposal, stack, expectedHash, secrets = {} } = request;
+  const { proposal, stack, settings, principal, expectedHash, operation = 'apply', forDrift } = request;
   requireHashVersion(expectedHash);
-  const client = engine.connect({ ...request.principal, within: stack });
-  const input = await inputOf(engine, client, request);
+  const client = engine.connect({ ...principal, within: stack });
   const observe = (keys: readonly Key[]): Promise<Observation[]> => observeRecords(client, keys);
   const observed = new Observed();
-  for (let keys = keysToObserve(input, observed); keys.length > 0; keys = keysToObserve(input, observed)) {
-    observed.add(await observe(keys));
-  }
+  const observeAndDraft = async (input: PlanInput): Promise<Context> => {
+    for (let keys = keysToObserve(input, observed); keys.length > 0; keys = keysToObserve(input, observed))
+      observed.add(await observe(keys));
+    return draftPlan(input, observed);
+  };
 
-  let draft = draftPlan(input, observed);
-  let facts = request.recordsOnly ? undefined : await gatherCloudFacts(engine, draft, observe, expectedHash);
-  let planned = finishPlan(draft, facts);
+  const given = await inputOf(engine, client, request);
+  const modules = involvesModules(given)
+    ? await (await import('../modules/planning.ts')).planModules(engine, request, given, observeAndDraft)
+    : undefined;
+  const input = modules?.input ?? given;
+  let draft = await observeAndDraft(input);
+  let facts = forDrift ? undefined : await gatherCloudFacts(engine, draft, observe, expectedHash);
+  let planned = finishPlan(draft, facts, modules?.facts);
   if (facts && planned.provision?.destructive) {
     facts = await withAllRecords(engine, facts);
     draft = draftPlan(input, observed);
-    planned = finishPlan(draft, facts);
+    planned = finishPlan(draft, facts, modules?.facts);
   }
-  if (expectedHash !== undefined && planned.plan.hash !== expectedHash && Object.keys(secrets).length > 0) {
+  const isStale = (): boolean => expectedHash !== undefined && planned.plan.hash !== expectedHash;
+  if (isStale() && Object.keys(input.secrets.supplied).length > 0) {
     // The reviewed plan may be by someone who can't apply, and so shows every supplied secret as a change.
     draft = draftPlan({ ...input, secrets: { ...input.secrets, matches: () => false } }, observed);
-    planned = finishPlan(draft, facts);
+    planned = finishPlan(draft, facts, modules?.facts);
   }
-  if (expectedHash !== undefined && planned.plan.hash !== expectedHash) {
+  if (isStale()) {
     requireAllRead(planned.plan);
     throw new PlumblineError('plan_stale', 'The plan is no longer the one that was reviewed; plan again');
   }
-  if (stack && facts?.asked && planned.provision) {
-    const saved = { stack: stack.name, planHash: planned.plan.hash, cloudPlanHash: planned.provision.hash };
-    await saveView(engine, request.settings, saved, facts.view);
-  }
-  const { principal, operation = 'apply', recordsOnly } = request;
-  const assessment = recordsOnly ? {} : await assess(engine, draft, planned, principal, operation);
+  const name = stack && { stack: stack.name, planHash: planned.plan.hash };
+  if (name && facts?.asked) await SAVED_VIEWS.save(engine, settings, name, facts.view);
+  if (name) await modules?.save(name);
+  const assessment = forDrift ? {} : await assess(engine, draft, planned, principal, operation);
   const warnings = [...proposal.warnings, ...(planned.plan.warnings ?? [])];
   return {
     ...planned,
     observed,
     plan: { ...planned.plan, ...assessment, warnings: warnings.length > 0 ? warnings : undefined },
   };
+}
+
+/** Whether a plan has anything to do with Modules or outputs. Most have not, and shouldn't load their code. */
+function involvesModules({ desired, ledger, options }: PlanInput): boolean {
+  if (desired.some(({ kind, unfilled }) => unfilled !== undefined || KINDS[kind].source)) return true;
+  const removes = options.prune === true || options.destroy !== undefined;
+  return removes && [...ledger.keys()].some((key) => KINDS[addressOf(key).kind].source);
 }
 
 async function inputOf({ keyring }: Engine, client: Client, request: PlanRequest): Promise<PlanInput> {

@@ -5,6 +5,7 @@ import type { Desired, StackDocument } from '../../model/desired.ts';
 import { PlumblineError } from '../../model/error.ts';
 import type { Issue } from '../../model/issue.ts';
 import type { Key } from '../../model/key.ts';
+import type { ModuleSource } from '../../model/module.ts';
 import { redact } from '../../model/redact.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Engine } from '../engine.ts';
@@ -13,6 +14,7 @@ export interface Documents {
   readonly desired: readonly Desired[];
   readonly excluded?: readonly Key[];
   readonly stack?: StackDocument;
+  readonly sources?: ReadonlyMap<string, ModuleSource>;
   readonly warnings: readonly string[];
 }
 
@@ -23,14 +25,21 @@ export function readDocuments(
   request: SourceRequest | StackRequest,
   defaultVars: Readonly<Record<string, string>> = {},
 ): Documents {
-  const { files, attachments, project, no_deploy: noDeploy, secrets = {} } = request;
+  const {
+    files,
+    attachments,
+    binary_attachments: binaries,
+    project,
+    no_deploy: noDeploy,
+    secrets = {},
+  } = request;
   const empty = Object.keys(secrets).find((name) => secrets[name] === '');
   // An unset variable in CI is the usual cause, and storing it would wipe the real secret.
   if (empty !== undefined)
     throw new PlumblineError('invalid_request', `The supplied secret ${empty} is empty`);
 
   const loaded = loadDocuments(
-    { files, attachments, project, noDeploy, vars: { ...defaultVars, ...request.vars } },
+    { files, attachments, binaries, project, noDeploy, vars: { ...defaultVars, ...request.vars } },
     { settings, cache: parseCache, digest: (text) => keyring.digest('compose', text) },
   );
   const leaks = findSuppliedSecrets(loaded.resources, secrets);
@@ -45,6 +54,7 @@ export function readDocuments(
     desired: loaded.resources,
     excluded: loaded.excluded,
     stack: loaded.stack,
+    sources: loaded.sources,
     warnings: [...loaded.warnings, ...leaks.warnings].map(hide),
   };
 }

@@ -12,6 +12,7 @@ import { controlPlaneTarget } from '../../targets/control-plane/target.ts';
 import { combinedTarget } from '../../targets/target.ts';
 import { cloudTarget } from '../cloud/run.ts';
 import type { Engine } from '../engine.ts';
+import { fillingOutputs } from '../modules/filling-target.ts';
 
 /** With its journal, all that a worker needs to carry a plan out. It holds secrets, and is erased at the end. */
 export interface RunSpec {
@@ -86,7 +87,10 @@ export async function advanceRun(engine: Engine, run: string, deadline: number):
     needsCloud && engine.cloud && stack
       ? await cloudTarget(engine, engine.cloud, principal, stack.name)
       : undefined;
-  const target = combinedTarget(controlPlaneTarget(engine.connect(principal)), cloud);
+  const target = combinedTarget(
+    fillingOutputs(controlPlaneTarget(engine.connect(principal)), steps, engine.keyring),
+    cloud,
+  );
   // A function that can't reach the accounts still fences the last worker, and then hands the run on.
   const until = needsCloud && !cloud ? 0 : deadline;
   const finishesRemovals = stack?.scope === 'account';

@@ -86,7 +86,7 @@ async function noteHead(
   const files =
     'refusal' in read
       ? sync.seen?.files
-      : engine.keyring.digest('sync-files', JSON.stringify([read.files, read.attachments]));
+      : engine.keyring.digest('sync-files', JSON.stringify([read.files, read.attachments, read.binaries]));
   const same = sync.seen?.files === files ? sync.seen : undefined;
   // Files that come back before any others were taken are not new.
   const since =

@@ -9,7 +9,6 @@ import { planFor, type Submission } from '../gate/situation.ts';
 import { submit } from '../gate/gate.ts';
 import { readLedger } from '../records/ledger-store.ts';
 import { requireAllRead } from '../planning/planning.ts';
-import type { Proposal } from '../records/revision-store.ts';
 import { propose } from '../operations/stack-plan.ts';
 import { isPending, STACK, stackKey } from '../records/stack-store.ts';
 import { requireNoStop, requireUnlocked } from '../gate/stops.ts';
@@ -48,13 +47,13 @@ export async function take(engine: Engine, round: Round): Promise<Finding> {
   const snapshot = await source.read(seen.commit);
   if ('refusal' in snapshot || snapshot.commit !== seen.commit) throw new Contention('The branch has moved');
   const session = { engine, principal: syncPrincipal(stack), deadline };
-  const proposal = proposalOf(session, settings, stack, snapshot);
+  const { proposal, sources } = proposalOf(session, settings, stack, snapshot);
   const ledger = await readLedger(engine.table, stack.ledger);
   // The gate would make a failed revision of a plan with errors, and sync tries such a plan at every check.
   const { plan } = await planFor(
     session,
     { stack, stored, ledger, settings },
-    { proposal, header: { operation: 'apply' } },
+    { proposal, sources, header: { operation: 'apply' } },
   );
   requireAllRead(plan);
   if (plan.summary.error > 0) return findingOfErrors(plan);
@@ -80,7 +79,7 @@ export async function take(engine: Engine, round: Round): Promise<Finding> {
   };
   // The gate writes the item that it is given, so the revision and the note of it are one write.
   const situation = { stack: marked, stored: { ...stored, value: marked }, ledger, settings };
-  const { noop } = await submit(session, situation, { proposal, header, expectedHash: plan.hash });
+  const { noop } = await submit(session, situation, { proposal, sources, header, expectedHash: plan.hash });
   if (noop) {
     await engine.table.update(STACK, stackKey(stack.bounds.name), (now) =>
       now?.id === stack.id &&
@@ -116,13 +115,24 @@ function stopOf({ clock }: Engine, settings: Settings, stack: SyncedStack): Plum
   return new PlumblineError('stack_locked', message);
 }
 
-function proposalOf(session: Session, settings: Settings, stack: SyncedStack, snapshot: Snapshot): Proposal {
+function proposalOf(
+  session: Session,
+  settings: Settings,
+  stack: SyncedStack,
+  snapshot: Snapshot,
+): Pick<Submission, 'proposal' | 'sources'> {
   const { prune, deploy } = stack.sync.config;
-  const { files, attachments } = snapshot;
+  const { files, attachments, binaries } = snapshot;
   const target = { name: stack.bounds.name, existing: stack, settings };
-  const { proposal } = propose(session, 'apply', target, { files, attachments, prune, no_deploy: !deploy });
+  const { proposal, sources } = propose(session, 'apply', target, {
+    files,
+    attachments,
+    binary_attachments: binaries,
+    prune,
+    no_deploy: !deploy,
+  });
   const warnings = [...snapshot.warnings, ...proposal.warnings];
-  if (prune || !proposal.options.prune) return { ...proposal, warnings };
+  if (prune || !proposal.options.prune) return { sources, proposal: { ...proposal, warnings } };
   warnings.push("The Stack document asks to prune, but the sync's prune is off");
-  return { ...proposal, warnings, options: { ...proposal.options, prune: false } };
+  return { sources, proposal: { ...proposal, warnings, options: { ...proposal.options, prune: false } } };
 }

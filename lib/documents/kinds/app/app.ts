@@ -18,6 +18,7 @@ import {
 import { composeField, ComposeReference, ResolvedCompose, serviceChanges } from './compose.ts';
 import { checkEnv, envField, secretsIn, sourcesIn } from './env.ts';
 import { checkService, domainsField, Service, SERVICE_FIELDS, withBuildFolded } from './service.ts';
+import { withValueAt } from '../../../model/json.ts';
 
 const Tag = matching(/^[^\n\r\t]{1,256}$/, 'be one line of at most 256 characters', 'A tag.');
 
@@ -106,6 +107,12 @@ export const app: Kind<AppSpec> = {
     ['compose', 'env'],
   ],
   compose: { of: ({ compose }) => compose, with: (spec, compose) => ({ ...spec, compose }) },
+  takesOutputs: ([member]) => member !== 'compose',
+  secretAt(spec, [block, member, variable, ...deeper], name) {
+    if (block !== 'service' || member !== 'env' || typeof variable !== 'string') return undefined;
+    if (deeper.length > 0 && deeper[0] !== 'value') return undefined;
+    return { spec: withValueAt(spec, [block, member, variable], { secretRef: name }), name };
+  },
   check(spec, checker) {
     checkPlacement(spec, checker);
     checkMode(spec, checker);

@@ -133,6 +133,7 @@ export const cloudAccount: Kind<CloudAccountSpec> = {
   schema: CloudAccountSpec,
   level: 'shared',
   anyStackOwns: true,
+  takesOutputs: () => false,
   onPrune: 'forget',
   renamable: false,
   fields: [

@@ -1,0 +1,114 @@
+import { Type, type Static } from '@sinclair/typebox';
+import { stringify } from 'safe-stable-stringify';
+import { own, withValueAt, type Json } from '../../model/json.ts';
+import { moduleKey } from '../../model/key.ts';
+import { ENGINES } from '../../model/module.ts';
+import { GENERAL_NAME, type NameRule } from '../../model/names.ts';
+import { choice, closed } from '../../model/schema.ts';
+import { mapField, memberFields, wholeField, type Field } from '../field.ts';
+import type { Kind, Reference } from '../kind.ts';
+import { cleanModulePath } from '../modules/paths.ts';
+import { refined } from '../schema/node.ts';
+import { normalize } from '../schema/normalize.ts';
+import { mapOf, matching, nameBy, omittedIfEmpty, optional, setOf } from '../schema/types.ts';
+import { secretShapeIn } from '../secret-scan.ts';
+import { accountReference } from './cloud/members.ts';
+
+const VARIABLE: NameRule = {
+  pattern: /^[A-Za-z_][\w-]*$/,
+  maxLength: 128,
+  requirement: 'start with a letter or "_", and hold at most 128 letters, digits, "_" or "-"',
+};
+
+const MEMBERS = {
+  path: refined(Type.String({ description: "The root module's folder, from that of the documents." }), {
+    fault: (path) =>
+      cleanModulePath(path) === undefined
+        ? 'must be a relative path to a folder, like modules/dns'
+        : undefined,
+    canonical: cleanModulePath,
+  }),
+  engine: optional(choice(ENGINES, { description: 'The binary that runs it.', default: 'opentofu' })),
+  engineVersion: optional(
+    matching(/^\d+(?:\.\d+){0,2}(?:-[\w.]+)?$/, 'be a version like 1.11 or 1.11.2', "The binary's version."),
+  ),
+  account: optional(nameBy(GENERAL_NAME, 'The CloudAccount whose credentials it gets.')),
+  vars: optional(
+    omittedIfEmpty(
+      mapOf(VARIABLE, Type.Unsafe<Json>({ type: ['string', 'array', 'object'] }), 'Its input variables.'),
+    ),
+  ),
+  secretVars: optional(
+    omittedIfEmpty(
+      setOf(nameBy(VARIABLE, 'A variable.'), 'Variables whose values are the secrets of the same names.'),
+    ),
+  ),
+};
+
+export const LiveModuleSpec = closed(
+  {
+    ...MEMBERS,
+    digest: optional(matching(/^[0-9a-f]{1,128}$/, 'be in hex', 'A keyed digest of its files.')),
+    after: optional(
+      omittedIfEmpty(
+        setOf(nameBy(GENERAL_NAME, 'A Module.'), 'Those that it needs, and is destroyed before.'),
+      ),
+    ),
+  },
+  { $id: 'LiveModuleSpec' },
+);
+export type ModuleSpec = Static<typeof LiveModuleSpec>;
+
+const shown = (field: Field): Field => ({
+  ...field,
+  rows: (entry, name) => field.rows(entry, name).map((row) => ({ ...row, visibility: 'shown' })),
+});
+
+/** A list or map is one row, since flattening would hide the difference between an empty one and none. */
+const varsField: Field = {
+  ...mapField(['vars'], (name) => `vars.${name}`),
+  rows: ({ path, value }) => [{ path, value: typeof value === 'string' ? value : stringify(value) }],
+};
+
+export const module: Kind<ModuleSpec> = {
+  name: 'Module',
+  description: 'A Terraform or OpenTofu root module, with a state of its own.',
+  stability: 'beta',
+  naming: GENERAL_NAME,
+  schema: closed(MEMBERS, { $id: 'ModuleSpec' }),
+  liveSchema: LiveModuleSpec,
+  level: 'project',
+  onPrune: 'delete',
+  renamable: false,
+  fields: [
+    ...memberFields('path', 'engine', 'engineVersion', 'account', 'after'),
+    shown(wholeField(['digest'], 'digest')),
+    varsField,
+    shown(wholeField(['secretVars'], 'secretVars')),
+  ],
+  source: {
+    pathOf: ({ path }) => cleanModulePath(path) ?? path,
+    with: (spec, digest) => ({ ...spec, digest }),
+  },
+  takesOutputs: ([member]) => member === 'vars',
+  secretAt(spec, [, name, ...deeper]) {
+    if (typeof name !== 'string' || deeper.length > 0) return undefined;
+    const secretVars = [...(spec.secretVars ?? []), name];
+    return { spec: { ...withValueAt(spec, ['vars', name], undefined), secretVars }, name };
+  },
+  check({ vars = {}, secretVars = [] }, checker) {
+    for (const [name, value] of Object.entries(vars)) {
+      const shape = secretShapeIn(typeof value === 'string' ? value : stringify(value));
+      if (shape) checker.report(['vars', name], `looks like a literal secret, as ${shape}; use secretVars`);
+    }
+    for (const [index, name] of secretVars.entries())
+      if (own(vars, name) !== undefined) checker.report(['secretVars', index], 'is in vars too');
+  },
+  canonical: (spec) => normalize(LiveModuleSpec, spec),
+  references: ({ account, after = [] }) => [
+    ...(account === undefined ? [] : [accountReference(account)]),
+    ...after.map((name): Reference => ({ key: moduleKey(name), missing: 'ref_module_missing' })),
+  ],
+  secrets: ({ secretVars = [] }) => secretVars.map((name) => ({ name, existing: false })),
+  confirmDelete: () => 'it is a Module, and all that it made would be destroyed',
+};

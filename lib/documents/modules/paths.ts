@@ -1,0 +1,28 @@
+import { posix } from 'node:path';
+
+/** A folder's path in its one spelling. It may begin with `..`, and is `.` for the folder of the documents. */
+export function cleanModulePath(typed: string): string | undefined {
+  const path = typed.replaceAll('\\', '/');
+  if (path === '' || path.length > 1024 || /^[/~]|[:\p{Cc}]/u.test(path)) return undefined;
+  return posix.normalize(path).replace(/\/$/, '');
+}
+
+export function isUnder(folder: string, path: string): boolean {
+  const rest = folder === '.' ? path : path.startsWith(`${folder}/`) && path.slice(folder.length + 1);
+  return rest !== false && !rest.startsWith('../');
+}
+
+export function isConfiguration(path: string): boolean {
+  return /\.(?:tf|tofu)(?:\.json)?$/.test(path);
+}
+
+/**
+ * The folders that a file of configuration may call as local modules. A comment can add one too, so only those count
+ * that hold configuration themselves.
+ */
+export function calledFolders(path: string, text: string): string[] {
+  const sources = text.matchAll(/\bsource"?[ \t]*[=:][ \t]*"(\.\.?[\\/][^"\n]{0,1024})"/g);
+  return [...sources].flatMap(
+    ([, source = '']) => cleanModulePath(`${posix.dirname(path)}/${source.replaceAll('\\\\', '/')}`) ?? [],
+  );
+}

@@ -1,0 +1,72 @@
+import { stringify } from 'safe-stable-stringify';
+import type { Refusal } from '../../model/error.ts';
+import { moduleKey, type Key } from '../../model/key.ts';
+import type { ModulePlan, ModuleSetup } from '../../model/module.ts';
+import type { ResourceChange } from '../../model/plan.ts';
+import type { Context } from '../context.ts';
+import { byPath } from '../diff.ts';
+import { refused, type Item } from '../item.ts';
+
+/** What the binary planned for one Module. */
+export interface PlannedModule {
+  readonly setup: ModuleSetup;
+  /** A keyed digest of all that the binary was given. */
+  readonly given: string;
+  readonly plan: ModulePlan;
+}
+
+/** For each Module that is declared or is to be destroyed, its plan or why it has none. */
+export type ModuleFacts = ReadonlyMap<Key, PlannedModule | Refusal>;
+
+/** The Modules' side of a plan. */
+export interface ModuleWork {
+  /** Of the items that are no errors. */
+  readonly plans: readonly PlannedModule[];
+  readonly hash: string;
+  /** An account's `approval` asks for it. */
+  readonly needsApproval: boolean;
+}
+
+export const keyOfModule = ({ setup }: PlannedModule): Key => moduleKey(setup.state.module);
+
+export function destroyedBy({ plan }: PlannedModule): ResourceChange[] {
+  return plan.resources.filter(({ action }) => action === 'delete' || action === 'replace');
+}
+
+/** Amends the items of Modules with what the binary planned. */
+export function planModuleWork({ items, input }: Context, facts: ModuleFacts): ModuleWork {
+  const plans: PlannedModule[] = [];
+  for (const [key, fact] of facts) {
+    const item = items.get(key);
+    if (item === undefined || item.action === 'error') continue;
+    items.set(key, 'code' in fact ? refused(item, fact) : amended(item, fact.plan));
+    if ('plan' in fact) plans.push(fact);
+  }
+  return {
+    plans,
+    hash: input.hash(['modules', ...plans.map(identify).toSorted()]),
+    needsApproval: plans.some(needsApproval),
+  };
+}
+
+function amended(item: Item, { saved, resources, outputChanges, warnings }: ModulePlan): Item {
+  const changes = saved !== undefined || resources.length + outputChanges.length > 0;
+  const outputs = outputChanges.map((row) => ({ ...row, visibility: 'shown' as const }));
+  return {
+    ...item,
+    action: item.action === 'noop' && changes ? 'update' : item.action,
+    differences: byPath([...(item.differences ?? []), ...outputs]),
+    warnings: [...(item.warnings ?? []), ...warnings],
+    moduleResources: resources,
+  };
+}
+
+/** The saved file's digest, with its state's serial and lineage, binds an approval to that very plan. */
+function identify({ setup, given, plan: { saved } }: PlannedModule): string {
+  return stringify([setup, given, saved?.digest, saved?.position]);
+}
+
+function needsApproval(planned: PlannedModule): boolean {
+  const approval = planned.plan.saved && planned.setup.account?.approval;
+  return approval === 'always' || (approval === 'destructive' && destroyedBy(planned).length > 0);
+}

@@ -1,0 +1,82 @@
+import { isDeepStrictEqual } from 'node:util';
+import { stringify } from 'safe-stable-stringify';
+import { PlumblineError, type Refusal } from '../../model/error.ts';
+import { own } from '../../model/json.ts';
+import type { ModulePlan, StatePosition } from '../../model/module.ts';
+import type { Settings } from '../../model/settings.ts';
+import type { PlannedModule } from '../../plan/modules/module-work.ts';
+import { Format } from '../../store/format.ts';
+import type { Engine } from '../engine.ts';
+import { SavedPlans, type PlanName } from '../planning/saved-plans.ts';
+import { planModule } from '../runner/plan.ts';
+import { findPosition } from '../state/read.ts';
+import type { ModuleOrder, ModuleScope } from './request.ts';
+import { findSource } from './sources.ts';
+
+interface Answer {
+  readonly plan: ModulePlan | Refusal;
+  /** Where the state stood. */
+  readonly position?: StatePosition;
+}
+
+/** By the digest of what the binary was given. */
+type Answers = Readonly<Record<string, Answer>>;
+
+const SAVED = new SavedPlans('module-plans', new Format<Answers>('module-plans', 1));
+
+interface Options {
+  readonly settings: Settings;
+  readonly sources: ModuleScope['sources'];
+  readonly checkOnly: boolean;
+  /** The plan that is being made again. The binary isn't run then. */
+  readonly savedAs: PlanName | undefined;
+}
+
+/** The binary's part in one plan: run now, or as it was saved. */
+export class BinaryPlans {
+  readonly #engine: Engine;
+  readonly #options: Options;
+  readonly #fresh: Record<string, Answer> = {};
+  #saved: Promise<Answers> | undefined;
+
+  constructor(engine: Engine, options: Options) {
+    this.#engine = engine;
+    this.#options = options;
+  }
+
+  async of(order: ModuleOrder): Promise<PlannedModule | Refusal> {
+    const given = this.#engine.keyring.digest('module-order', stringify(order));
+    const { savedAs } = this.#options;
+    const { plan } = savedAs ? await this.#recall(savedAs, order, given) : await this.#run(order, given);
+    return 'code' in plan ? plan : { setup: order.setup, given, plan };
+  }
+
+  /** Keeps what was run now, for the apply or the approval of the plan that it became part of. */
+  async save(name: PlanName): Promise<void> {
+    if (Object.keys(this.#fresh).length > 0 && !this.#options.checkOnly)
+      await SAVED.save(this.#engine, this.#options.settings, name, this.#fresh);
+  }
+
+  async #run({ setup, digest, ...inputs }: ModuleOrder, given: string): Promise<Answer> {
+    const { settings, sources, checkOnly } = this.#options;
+    const source = sources?.get(digest) ?? (await findSource(this.#engine, setup.state.stackId, digest));
+    if (source === undefined)
+      return {
+        plan: { code: 'item_failed', message: 'Its files never came to this stack; apply its document' },
+      };
+    const before = await findPosition(this.#engine, setup.state);
+    const plan = await planModule(this.#engine, settings, { ...setup, ...inputs, source, checkOnly });
+    const saved = 'code' in plan ? undefined : plan.saved;
+    return (this.#fresh[given] = { plan, position: saved ? saved.position : before });
+  }
+
+  async #recall(name: PlanName, { setup: { state } }: ModuleOrder, given: string): Promise<Answer> {
+    const answer = own(await (this.#saved ??= SAVED.open(this.#engine, name)), given);
+    if (answer && isDeepStrictEqual(answer.position, await findPosition(this.#engine, state))) return answer;
+    const moved = answer ? 'The state' : 'The input';
+    throw new PlumblineError(
+      'plan_stale',
+      `${moved} of Module/${state.module} has changed since the plan; plan again`,
+    );
+  }
+}

@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import { PlumblineError } from '../../model/error.ts';
+import type { Settings } from '../../model/settings.ts';
+import { SEALED } from '../../store/archive.ts';
+import { Format } from '../../store/format.ts';
+import type { ItemKey } from '../../store/table.ts';
+import type { Engine } from '../engine.ts';
+import { expireLater } from '../jobs/expiry.ts';
+
+interface SavedPlan {
+  readonly blob: string;
+  readonly expiresAt: number;
+}
+
+export interface PlanName {
+  readonly stack: string;
+  readonly planHash: string;
+}
+
+const SAVED_PLAN = new Format<SavedPlan>('saved-cloud-plan', 1);
+
+/**
+ * What only the worker could find out for a plan. The planner is pure, so this gives the same plan again, to a
+ * function that can't reach the accounts. The run then checks that what it touches hasn't moved.
+ */
+export class SavedPlans<Findings> {
+  readonly #folder: string;
+  readonly #format: Format<Findings>;
+
+  constructor(folder: string, format: Format<Findings>) {
+    this.#folder = folder;
+    this.#format = format;
+  }
+
+  async save(engine: Engine, settings: Settings, name: PlanName, findings: Findings): Promise<void> {
+    const blob = `${SEALED}${this.#folder}/${randomUUID()}`;
+    const expiresAt = engine.clock.now() + settings.get('cloud.plan_ttl_seconds') * 1000;
+    await expireLater(engine, [blob], expiresAt);
+    await engine.archive.put(this.#format, blob, findings);
+    await engine.table.put(SAVED_PLAN, this.#keyOf(name), { blob, expiresAt });
+  }
+
+  async open({ table, archive, clock }: Engine, name: PlanName): Promise<Findings> {
+    const saved = (await table.get(SAVED_PLAN, this.#keyOf(name)))?.value;
+    if (saved === undefined)
+      throw new PlumblineError('plan_stale', 'No saved plan of this stack has that hash; plan again');
+    const findings = saved.expiresAt > clock.now() ? await archive.find(this.#format, saved.blob) : undefined;
+    if (findings) return findings;
+    throw new PlumblineError(
+      'cloud_plan_expired',
+      'The saved plan is older than cloud.plan_ttl_seconds; plan again',
+    );
+  }
+
+  #keyOf({ stack, planHash }: PlanName): ItemKey {
+    return { pk: `${this.#folder}#${stack}`, sk: planHash };
+  }
+}

@@ -1,0 +1,232 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { parseAllDocuments, stringify, visit } from 'yaml';
+import { gatherModuleFiles } from '../../lib/documents/modules/gather.ts';
+import { fillOutputs } from '../../lib/documents/outputs.ts';
+import { renderDocuments } from '../../lib/documents/render.ts';
+import { marker } from '../../lib/model/output.ts';
+import { ROWS } from '../export/coverage-rows.ts';
+import { app, appWithEnv, doc, issueOf, joined, load, placeless, resourcesOf, specOf } from './loading.ts';
+
+const attachments = {
+  'net/main.tf': 'module "subnets" {\n  source = "../shared/subnets"\n}\n# source = "../notes"\n',
+  'net/templates/init.sh': '#!/bin/sh\n',
+  'shared/subnets/main.tf.json': '{"module": {"tags": {"source": "../../../tags"}}}',
+  '../tags/main.tofu': '',
+  'notes/readme.txt': '',
+  'other/main.tf': '',
+};
+const net = (more = '', path = 'net') => doc('Module', 'net', `{path: ${path}${more}}`);
+
+describe('a Module', () => {
+  test('takes its folder and the local modules that it calls, and says what is left over', () => {
+    const { sources, warnings } = load(net(), { attachments, binaries: { 'net/code.zip': 'AAE=' } });
+    const [source] = sources.values();
+    expect(source.root).toBe('_/net');
+    expect(Object.keys(source.texts)).toEqual([
+      '_/net/main.tf',
+      '_/net/templates/init.sh',
+      '_/shared/subnets/main.tf.json',
+      'tags/main.tofu',
+    ]);
+    expect(source.binaries).toEqual({ '_/net/code.zip': 'AAE=' });
+    expect(warnings).toEqual(
+      ['notes/readme.txt', 'other/main.tf'].map((path) => `no document refers to the attachment ${path}`),
+    );
+  });
+
+  test('has a digest that follows its own files only, however its path is typed', () => {
+    const { digest } = specOf(net(), { attachments });
+    for (const path of ['./net', 'net/', 'other/../net', "'.\\net'"])
+      expect(specOf(net('', path), { attachments: { ...attachments, 'other/main.tf': '#' } })).toEqual({
+        path: 'net',
+        engine: 'opentofu',
+        digest,
+      });
+    expect(specOf(net(), { attachments: { ...attachments, '../tags/main.tofu': '#' } }).digest).not.toBe(
+      digest,
+    );
+  });
+
+  test('may be the folder of the documents', () => {
+    const { sources } = load(net('', '.'), { attachments: { 'main.tf': '', 'a/b.txt': '', '../c.txt': '' } });
+    expect([...sources.values()]).toEqual([
+      { root: '.', texts: { 'main.tf': '', 'a/b.txt': '' }, binaries: {} },
+    ]);
+  });
+
+  test('keeps the text of a var as typed, and the structure of others', () => {
+    expect(
+      specOf(net(', vars: {version: 16.10, on: true, ports: [80], tags: {}}'), { attachments }).vars,
+    ).toEqual({ version: '16.10', on: 'true', ports: [80], tags: {} });
+  });
+
+  test("doesn't count against the caps for compose files", () => {
+    const many = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`net/${index}.yaml`, '']));
+    const blog = doc('App', 'blog', '{compose: {path: compose.yaml}}');
+    const all = { ...attachments, ...many, 'compose.yaml': 'services: {web: {image: a}}' };
+    expect(resourcesOf(joined(net(), blog), { attachments: all })).toHaveLength(2);
+  });
+
+  test.each([
+    [net('', 'notes'), 'spec.path', 'no folder with a .tf file'],
+    [net('', '/etc'), 'spec.path', 'relative path'],
+    [net(', vars: {url: "postgres://me:hunter22@db/x"}'), 'spec.vars.url', 'use secretVars'],
+    [net(', vars: {a: b}, secretVars: [a]'), 'spec.secretVars[0]', 'in vars too'],
+    [net(', digest: abc'), 'spec.digest', 'unknown field'],
+  ])('is refused in case %#', (content, path, words) => {
+    expect(issueOf(content, { attachments })).toMatchObject({
+      path,
+      message: expect.stringContaining(words),
+    });
+  });
+});
+
+test('gathering takes files byte for byte, and leaves hidden ones, state and documents behind', async () => {
+  const files = {
+    'main.tf': '\uFEFFmodule "a" { source = "../a" }\r\nmodule "b" { source = "../data" }',
+    'code.zip': Buffer.from([0xff, 0]),
+    'k8s/pod.yaml': 'apiVersion: v1\nkind: Pod\nmetadata: {}',
+    'stack.yaml': net(),
+    '.terraform.lock.hcl': '',
+    '.terraform/x': '',
+    '.env': '',
+    'terraform.tfstate': '{}',
+    'terraform.tfstate.backup': '{}',
+    '../a/main.tf': '',
+    '../data/secret.txt': '',
+  };
+  const list = async (folder) => {
+    const prefix = folder === '.' ? '' : `${folder}/`;
+    const inside = Object.keys(files).flatMap((path) =>
+      path.startsWith(prefix) ? [path.slice(prefix.length).split('/')] : [],
+    );
+    return inside
+      .filter(([name]) => name !== '..')
+      .map(([name, ...rest]) => ({ name, isFolder: rest.length > 0 }));
+  };
+  const { texts, binaries, warnings } = await gatherModuleFiles(
+    { list, read: async (path) => Buffer.from(files[path]) },
+    ['.'],
+  );
+  expect([...texts.keys()]).toEqual(['main.tf', 'k8s/pod.yaml', '.terraform.lock.hcl', '../a/main.tf']);
+  expect(texts.get('main.tf')).toBe(files['main.tf']);
+  expect([...binaries]).toEqual([['code.zip', '/wA=']]);
+  expect(warnings).toEqual([expect.stringContaining('terraform.tfstate is not sent')]);
+});
+
+describe('an output', () => {
+  const OUT = '${{ outputs.net.v }}';
+  const unknown = marker({ module: 'net', name: 'v' });
+  const filled = (content, output, extras) =>
+    fillOutputs(resourcesOf(content, extras)[0], { 'outputs.net.v': { sensitive: false, ...output } });
+
+  test('is read as its field wants, and checked there', () => {
+    expect(filled(app(`replicas: ${OUT}`), { value: 3 }).spec.service.replicas).toBe(3);
+    expect(
+      filled(app(`resources: {memory: "${OUT}"}`), { value: '1024Mi' }).spec.service.resources.memory,
+    ).toBe('1Gi');
+    expect(filled(app(`port: ${OUT}`), { value: 'many' })).toMatchObject({
+      code: 'invalid_document',
+      message: expect.stringContaining('spec.service.port must be a whole number'),
+    });
+  });
+
+  test('stays text, and a list becomes JSON', () => {
+    const { spec } = filled(appWithEnv(`A: <${OUT}>`), { value: ['${{ env.X }}', '$&'] });
+    expect(spec.service.env.A).toBe('<["${{ env.X }}","$&"]>');
+  });
+
+  test('may be unknown where any text will do, and nowhere else', () => {
+    expect(filled(appWithEnv(`A: x${OUT}`), {}).spec.service.env.A).toBe(`x${unknown}`);
+    expect(filled(app(`port: ${OUT}`), {})).toMatchObject({
+      code: 'ref_output_missing',
+      message: expect.stringContaining('Apply Module/net first'),
+    });
+  });
+
+  test('that is sensitive becomes a secret, or is refused', () => {
+    const secret = { sensitive: true, value: 'hunter22' };
+    expect(filled(appWithEnv(`DB_PASSWORD: ${OUT}`), secret)).toMatchObject({
+      spec: { service: { env: { DB_PASSWORD: { secretRef: 'outputs.net.v' } } } },
+      secrets: { 'web/outputs.net.v': 'hunter22' },
+    });
+    const other = doc('Module', 'db', `{path: other, vars: {password: "${OUT}"}}`);
+    const { spec, secrets } = filled(other, secret, { attachments });
+    expect([spec.vars, spec.secretVars, secrets]).toEqual([
+      undefined,
+      ['password'],
+      { 'db/password': 'hunter22' },
+    ]);
+    for (const content of [
+      appWithEnv(`URL: x${OUT}`),
+      app(`labels: {a: "${OUT}"}`),
+      doc('Project', 'p', `{env: {A: "${OUT}"}}`),
+    ])
+      expect(filled(content, secret)).toEqual({
+        code: 'invalid_document',
+        message: expect.stringContaining('is sensitive'),
+      });
+  });
+
+  test('that looks like a secret must say so', () => {
+    expect(filled(appWithEnv(`URL: ${OUT}`), { value: 'postgres://me:hunter22@db/x' })).toEqual({
+      code: 'invalid_document',
+      message: expect.stringContaining('mark it sensitive'),
+    });
+  });
+
+  test.each([
+    [app(`command: ${OUT}`), 'as a whole'],
+    [app('port: 80', `domains: ["${OUT}"]`), "can't name a resource"],
+    [doc('App', 'web', `{project: "${OUT}", service: {image: a}}`), "can't name a resource"],
+    [doc('Tag', 'a', '{}', `labels: {a: "${OUT}"}`), "can't come from an output"],
+    [doc('Setting', 'cloud.max_destroys', `{value: "${OUT}"}`), "can't come from an output"],
+    [net(`, vars: {a: "${OUT}"}`), 'make a cycle: Module/net -> Module/net'],
+    [appWithEnv('A: ${{ outputs.net }}'), 'outputs.MODULE.NAME'],
+  ])('is refused in case %#', (content, words) => {
+    expect(issueOf(content, { attachments }).message).toContain(words);
+  });
+
+  test("can't be forged by a variable", () => {
+    expect(issueOf(appWithEnv('A: ${{ env.A }}'), { vars: { A: unknown } }).message).toContain('U+FDD0');
+  });
+
+  test('is a placeholder again in the files of a revision', () => {
+    const resources = resourcesOf(appWithEnv('A: a${{ stacks.core.outputs.net.v2.id }}b'));
+    const [{ content }] = renderDocuments(resources);
+    expect(content).toContain('a${{ stacks.core.outputs.net.v2.id }}b');
+    expect(placeless(resourcesOf(content))[0].spec).toEqual(resources[0].spec);
+  });
+
+  test('in any field of any kind gives a spec or a refusal, and never a crash', () => {
+    const scalars = ROWS.flatMap(({ probe }) => {
+      const [parsed] = parseAllDocuments(stringify(probe));
+      const found = [];
+      visit(parsed.get('spec'), {
+        Scalar(role, node) {
+          if (role !== 'key') found.push({ parsed, node });
+        },
+      });
+      return found;
+    });
+    const values = fc.sample(fc.oneof(fc.jsonValue(), fc.constant(undefined)), {
+      seed: 7,
+      numRuns: scalars.length,
+    });
+    const outcomes = scalars.map(({ parsed, node }, index) => {
+      const { value } = node;
+      node.value = OUT;
+      const [resource] = load(parsed.toString(), { attachments }).resources;
+      node.value = value;
+      if (resource?.unfilled === undefined) return 'refused';
+      const fill = (given) => fillOutputs(resource, { 'outputs.net.v': { sensitive: false, value: given } });
+      expect(Object.keys(fill(values[index]))).toHaveLength(2);
+      // An output that gives the very value that was typed there makes the same resource.
+      const [typed] = load(parsed.toString(), { attachments }).resources;
+      if (typed) expect(fill(value).spec).toEqual(typed.spec);
+      return 'filled';
+    });
+    expect(outcomes.filter((outcome) => outcome === 'filled').length).toBeGreaterThan(80);
+  });
+});
