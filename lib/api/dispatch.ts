@@ -6,6 +6,7 @@ import { inputSchema, routeOf, type Input, type Output, type RouteId } from '../
 import { PlumblineError } from '../model/error.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
 import { followsRule, ANY_STACK_NAME } from '../model/names.ts';
+import { REQUIREMENT } from '../model/schema.ts';
 import { conforms } from '../model/validate.ts';
 import { lookUpStack } from '../stacks/operations/catalog.ts';
 import { noSuchStack } from '../stacks/records/stack-store.ts';
@@ -36,7 +37,7 @@ export async function dispatch<Id extends RouteId>(
   const { engine, principal, deadline, browser } = arrival;
   const input: unknown = await arrival.readInput();
   const errors: ErrorObject[] = [];
-  if (!isInput(id, input, errors)) throw invalidRequest(errors);
+  if (!isInput(id, input, errors)) throw invalidRequest(id, errors);
   if (isObject(input)) await arrival.beforeActing?.(input);
   return operation({ engine, principal, deadline, browser, input });
 }
@@ -81,13 +82,29 @@ function isInput<Id extends RouteId>(id: Id, input: unknown, errors: ErrorObject
   return conforms(inputSchema(id), input, errors);
 }
 
-function invalidRequest([error]: readonly ErrorObject[]): PlumblineError {
-  const { instancePath = '', keyword, message = 'is not valid', params = {} } = error ?? {};
+function invalidRequest(id: RouteId, [error]: readonly ErrorObject[]): PlumblineError {
+  const { instancePath = '', schemaPath = '', keyword, message = 'is not valid', params = {} } = error ?? {};
   const path = instancePath.slice(1).replaceAll('/', '.') || 'request';
-  const isName = keyword === 'pattern' && /\.(name|stack|owner|project|environment|source)$/.test(path);
+  const misspelt = keyword === 'pattern' || keyword === 'maxLength';
+  const requirement = misspelt ? requirementAt(id, schemaPath) : undefined;
+  const isName =
+    (keyword === 'pattern' || requirement !== undefined) &&
+    /\.(name|stack|owner|project|environment|source)$/.test(path);
   const code = isName ? 'invalid_name' : 'invalid_request';
   const detail: unknown = params['additionalProperty'] ?? params['allowedValues'];
-  const fault = keyword === 'additionalProperties' ? 'has a member that this route does not take' : message;
+  const fault =
+    keyword === 'additionalProperties'
+      ? 'has a member that this route does not take'
+      : (requirement ?? message);
   const explained = detail === undefined ? fault : `${fault}: ${JSON.stringify(detail).slice(0, 200)}`;
   return new PlumblineError(code, `${path} ${explained}`, { issues: [{ path, message: explained, code }] });
+}
+
+/** The wording of the name rule that holds this keyword, which tells more than its pattern does. */
+function requirementAt(id: RouteId, schemaPath: string): string | undefined {
+  const requirement = [...schemaPath.split('/').slice(1, -1), REQUIREMENT].reduce<unknown>(
+    (node, step) => (node instanceof Object ? Reflect.get(node, step) : undefined),
+    routeOf(id).input,
+  );
+  return typeof requirement === 'string' ? `must ${requirement}` : undefined;
 }

@@ -47,6 +47,9 @@ export async function readInput(route: Route, event: APIGatewayProxyEventV2): Pr
   const unknown = query || route.protocol ? undefined : Object.keys(given)[0];
   if (unknown !== undefined)
     throw new PlumblineError('invalid_request', 'This route takes no query parameters');
+  // Many clients send an empty object with every POST.
+  if (!body && !raw && !route.protocol && !/^(\{\s*\})?$/.test(bytesOf(event).toString().trim()))
+    throw new PlumblineError('invalid_request', 'This route takes no body');
   const hasContent = Boolean(event.body) || route.input.required?.includes('body');
   return {
     params: params && typed(params, pathParameters(route, event)),

@@ -53,6 +53,7 @@ export function remote(session: Session, url: string, token: HttpClientOptions['
   if (protocol === 'http:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) {
     session.warn([`${url} is not https, so the token and any secrets travel in the clear`]);
   }
+  session.serviceUrl = url;
   return { client: createHttpClient({ url, token }), service: url, url };
 }
 
@@ -73,7 +74,9 @@ async function embedded(session: Session, token: string | undefined): Promise<Co
     );
   }
   const dataDir = dataFolder(session.host);
-  const local = (await findLocalService(dataDir)) ?? (await startForThisCommand(session, dataDir));
+  const running = await findLocalService(dataDir);
+  session.serviceUrl = running?.url;
+  const local = running ?? (await startForThisCommand(session, dataDir));
   return {
     client: createHttpClient({ url: local.url, token: token ?? local.token }),
     service: `the embedded service on ${dataDir}`,

@@ -1,9 +1,11 @@
 import type { ApplyAnswer, PlanAnswer } from '../contract/deployment.ts';
+import { links } from '../contract/links.ts';
 import type { EventListener } from '../contract/polling.ts';
 import { PlumblineError, type Refusal } from '../model/error.ts';
 import { hasChanges, type Plan } from '../model/plan.ts';
 import { denialOf } from '../model/policy.ts';
 import { Progress } from './progress.ts';
+import { linkLines } from './render/link.ts';
 import { planLines } from './render/plan.ts';
 import { pendingLines, resultLines, succeeded, type Operation } from './render/result.ts';
 import { BLANK, counted, type Line } from './render/text.ts';
@@ -68,6 +70,9 @@ export async function carryOut(
   const answer = await run((event) => progress.hear(event));
   progress.finish(answer.result);
   session.warn(answer.warnings);
+  const { stack, revision, deleted } = answer;
+  if (stack !== undefined && revision !== undefined && !deleted)
+    session.note(linkLines(session.linkTo(links.revision(stack, revision))));
   if (answer.pending_approval) {
     session.answer({ json: answer, text: pendingLines(answer), exit: EXIT.pending });
     return;

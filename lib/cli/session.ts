@@ -21,6 +21,8 @@ export class Session {
   exitStatus: ExitStatus = EXIT.done;
   /** The files that were read, to quote under an issue. */
   sources: Sources | undefined;
+  /** Of the service in use, if it outlasts this command. */
+  serviceUrl: string | undefined;
   readonly #cleanUps: (() => Promise<void>)[] = [];
   readonly #warned = new Set<string>();
 
@@ -48,6 +50,11 @@ export class Session {
 
   note(lines: readonly Line[]): void {
     writeLines(this.host.stderr, lines, this.host.env);
+  }
+
+  /** The whole address of one of the console's `links`. */
+  linkTo(view: string): string | undefined {
+    return this.serviceUrl && this.serviceUrl + view;
   }
 
   /** Says each warning once, however many answers repeat it. */

@@ -102,6 +102,14 @@ export const Stack = Type.Object(
     created_at: Type.String(),
     latest_revision: Type.Integer({ description: '0 before the first.' }),
     latest_status: Type.Optional(RevisionStatus),
+    awaits_my_approval: Type.Optional(
+      Type.Boolean({ description: 'When stacks are read: the caller can approve the latest revision.' }),
+    ),
+    monthly_cost: Type.Optional(
+      Type.String({
+        description: 'US dollars, as a decimal, as last planned. Absent if nothing was ever priced.',
+      }),
+    ),
     pinned_revision: Type.Optional(Type.Integer()),
     frozen_until: Type.Optional(Type.String({ description: 'Present during a freeze window.' })),
     drift: Type.Optional(DriftSummary),

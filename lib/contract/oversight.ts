@@ -72,6 +72,7 @@ export const Notice = Type.Object({
   at: Type.String(),
   stack: Type.String(),
   text: Type.String({ description: 'One line for people.' }),
+  url: Type.Optional(Type.String({ description: 'The view of the console that shows it.' })),
   revision: Type.Optional(Type.Integer()),
   status: Type.Optional(RevisionStatus),
   actor: Type.Optional(Type.String()),

@@ -38,6 +38,10 @@ export async function startGateway({ port, invoke, prove, log }: GatewayOptions)
       return { statusCode: 204, headers: { [PROOF_HEADER]: prove(challenge) } };
     try {
       const { group, event } = await gatewayEvent(request);
+      // A session belongs to one origin, so the console is served under no other name for this address.
+      const { host } = request.headers;
+      if (group === 'console' && request.method === 'GET' && `http://${host}` !== new URL(url).origin)
+        return { statusCode: 302, headers: { location: url + request.url } };
       if (!server.listening)
         throw new PlumblineError('unavailable', 'The service is stopping', { status: 503 });
       unanswered.add(sent);
@@ -70,8 +74,9 @@ export async function startGateway({ port, invoke, prove, log }: GatewayOptions)
       });
   });
 
+  const url = `http://${LOOPBACK}:${await listen(server, port)}`;
   return {
-    url: `http://${LOOPBACK}:${await listen(server, port)}`,
+    url,
     async close() {
       server.close();
       await Promise.all(unanswered);

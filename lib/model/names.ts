@@ -37,6 +37,12 @@ export const SECRET_NAME: NameRule = {
   requirement: 'hold at most 128 letters, digits, ".", "_" or "-"',
 };
 
+export const RULE_NAME: NameRule = {
+  pattern: /^[A-Za-z0-9][A-Za-z0-9_-]*$/,
+  maxLength: 64,
+  requirement: 'start with a letter or digit, and hold at most 64 letters, digits, "_" or "-"',
+};
+
 export function followsRule(name: string, rule: NameRule): boolean {
   return name.length <= rule.maxLength && rule.pattern.test(name);
 }

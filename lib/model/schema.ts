@@ -26,6 +26,9 @@ export function textMap(description: string): TUnsafe<Record<string, string>> {
   });
 }
 
-export function named(rule: NameRule, description: string): TString {
-  return Type.String({ description, pattern: rule.pattern.source, maxLength: rule.maxLength });
+/** Where a name's schema keeps its rule's wording. JSON leaves a symbol out. */
+export const REQUIREMENT = Symbol('requirement');
+
+export function named({ pattern, maxLength, requirement }: NameRule, description: string): TString {
+  return Type.String({ description, pattern: pattern.source, maxLength, [REQUIREMENT]: requirement });
 }

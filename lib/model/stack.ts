@@ -75,6 +75,12 @@ export const Revision = Type.Object(
     error: Type.Optional(Type.String()),
     plan_hash: Type.String(),
     summary: Summary,
+    monthly_cost: Type.Optional(
+      Type.String({
+        description:
+          'US dollars, as a decimal: the whole stack, once this revision had run. Absent if nothing was ever priced.',
+      }),
+    ),
     actor: Type.String(),
     token_id: Type.String(),
     ...GitMetadata.properties,

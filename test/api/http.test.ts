@@ -113,6 +113,38 @@ describe('the HTTP layer', () => {
     }
   });
 
+  it("refuses a name in its rule's words", async () => {
+    const service = await install();
+    for (const [method, path, body, error] of [
+      [
+        'POST',
+        '/stacks',
+        { name: 'Shop', project: 'shop' },
+        /^body.name must start with a lower-case letter/,
+      ],
+      [
+        'POST',
+        '/stacks',
+        { name: 'shop', project: 'p'.repeat(129) },
+        /^body.project must .* at most 128 letters/,
+      ],
+      ['DELETE', '/channels/-a', undefined, /^params.name must start with a letter or digit/],
+      ['DELETE', '/policy-rules/a.b', undefined, /^params.name must start with a letter or digit/],
+      ['POST', '/tokens', { name: 'a\nb', admin: true }, /no control character$/],
+    ] as const) {
+      const answer = await service.http(method, path, body);
+      expect(answer.body).toMatchObject({ code: 'invalid_name', error: expect.stringMatching(error) });
+    }
+  });
+
+  it('refuses a body that a route would ignore, unless it is empty', async () => {
+    const service = await install();
+    await service.apply([SHOP]);
+    const { status, body } = await service.http('POST', '/stacks/shop/drift', { only: ['App/web'] });
+    expect([status, body.error]).toEqual([400, 'This route takes no body']);
+    expect((await service.http('POST', '/stacks/shop/drift', {})).status).toBe(200);
+  });
+
   it('keeps the cause of a failure for the log, under the id that it answers with', async () => {
     const service = await install();
     vi.spyOn(service.services.table, 'getMany').mockRejectedValue(new Error('the table is on fire'));

@@ -6,7 +6,7 @@ import { workspace } from './workspace.ts';
 test.each([
   ['https://me:hunter2@git.example.com/a/b.git', 'https://git.example.com/a/b.git'],
   ['https://me:hun/t#e@r2@git.example.com/a/b.git?token=hunter2', 'https://git.example.com/a/b.git'],
-  ['git@git.example.com:a/b.git', 'git.example.com:a/b.git'],
+  ['git@git.example.com:a/b.git', 'git@git.example.com:a/b.git'],
 ])('a checkout gives its branch, its commit and %s less its credentials', async (remote, repo) => {
   const { cwd, env } = await workspace();
   const git = (line) => execFileSync('git', line.split(' '), { cwd, env, encoding: 'utf8' }).trim();

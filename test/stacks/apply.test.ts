@@ -36,6 +36,9 @@ describe('applying to a stack', () => {
 
   it.for([
     ['ssh://ci:job-token@git.example.com/shop.git', 'ssh://git.example.com/shop.git'],
+    ['https://me:hun/t#e@r2@git.example.com/shop.git?token=hunter2', 'https://git.example.com/shop.git'],
+    ['ci:job-token@git.example.com:shop.git', 'git.example.com:shop.git'],
+    ['https://ci.example.com/results?buildId=7&sig=abc#logs', 'https://ci.example.com/results?buildId=7'],
     ['ssh://git@git.example.com:22/shop.git', 'ssh://git@git.example.com:22/shop.git'],
   ])('records the remote %s as %s', async ([given, kept]) => {
     const service = await install();

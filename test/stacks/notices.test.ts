@@ -40,6 +40,11 @@ describe('notices', () => {
       { type: 'emergency_rollback', actor: 'admin', revision: 2 },
       { type: 'apply_ended', revision: 2 },
     ]);
+    expect(notices().map(({ url }) => url)).toEqual(
+      ['revisions/1', 'revisions/1', 'drift', 'revisions/2', 'revisions/2'].map(
+        (view) => `${service.url}/console/stacks/shop/${view}`,
+      ),
+    );
   });
 
   it('are signed over id, time and body with the secret that was shown', async () => {
@@ -61,6 +66,10 @@ describe('notices', () => {
     await service.drain();
     expect(notices()).toMatchObject([
       { text: expect.stringContaining('&lt;!channel&gt; &amp; co'), mrkdwn: false },
+    ]);
+    expect(notices()[0].blocks.map(({ text }) => text)).toMatchObject([
+      { type: 'plain_text', text: notices()[0].text },
+      { type: 'mrkdwn', text: `<${service.url}/console/stacks/shop/revisions/1|Open in Plumbline>` },
     ]);
   });
 

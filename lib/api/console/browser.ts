@@ -17,7 +17,7 @@ export class Browser {
     this.#publicUrl = publicUrl;
   }
 
-  /** All of them, as a neighbour on the same host can plant one beside ours. */
+  /** Several, as a neighbour on the same host can plant one beside ours. */
   sessionSecrets(): string[] {
     const prefix = `${this.#cookieName()}=`;
     const { cookies = [] } = this.#event;
@@ -67,10 +67,6 @@ export class Browser {
   }
 
   #isSecure(): boolean {
-    return !isLoopback(this.#publicUrl());
+    return new URL(this.#publicUrl()).hostname !== '127.0.0.1';
   }
-}
-
-export function isLoopback(url: string): boolean {
-  return ['127.0.0.1', 'localhost', '[::1]'].includes(new URL(url).hostname);
 }

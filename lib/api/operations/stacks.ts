@@ -1,10 +1,10 @@
 import type { RouteIdIn } from '../../contract/routes.ts';
 import {
   createStack,
-  getStack,
   listOwned,
   listStacks,
   pin,
+  showStack,
   unpin,
   updateStack,
 } from '../../stacks/operations/catalog.ts';
@@ -19,7 +19,7 @@ export const stacksOperations: Operations<RouteIdIn<'stacks'>> = {
   getPlanJob: ({ engine, input: { params } }) => getPlanJob(engine, params.stack, params.id),
   listStacks: ({ input, ...session }) => listStacks(session, input.query),
   createStack: ({ engine, input }) => createStack(engine, input.body),
-  getStack: ({ engine, input }) => getStack(engine, input.params.stack),
+  getStack: ({ input, ...session }) => showStack(session, input.params.stack),
   updateStack: ({ engine, input }) => updateStack(engine, input.params.stack, input.body),
   listOwned: ({ engine, input }) => listOwned(engine, input.params.stack, input.query),
   listRevisions: ({ engine, input }) => listRevisions(engine, input.params.stack, input.query),

@@ -17,6 +17,13 @@ export const logout = command('logout', {
   load: async () => (await import('../commands/login.ts')).logout,
 });
 
+export const consoleCommand = command('console', {
+  summary: 'Print a one-time link that signs a browser in to the console',
+  parameters: {},
+  examples: ['plumbline console'],
+  load: async () => (await import('../commands/console.ts')).signInLink,
+});
+
 const tokenOptions = {
   name: argument('who or what will use it'),
   grant: list('kind:name=verbs', 'verbs (read, plan, apply, jobs, approve) on a stack, project or account'),

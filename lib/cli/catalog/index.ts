@@ -1,5 +1,5 @@
 import type { Declaration } from '../declare.ts';
-import { login, logout, secret, token } from './access.ts';
+import { consoleCommand, login, logout, secret, token } from './access.ts';
 import { cost, prices } from './cost.ts';
 import { apply, init, plan, schema, validate } from './documents.ts';
 import { exportCommand, pull, report } from './export.ts';
@@ -30,6 +30,7 @@ export const CATALOG: readonly Declaration[] = [
   channel,
   audit,
   serve,
+  consoleCommand,
   login,
   logout,
   schema,

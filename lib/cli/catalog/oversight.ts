@@ -1,4 +1,4 @@
-import { argument, command, group, list, oneOf, text, wholeNumber, type Values } from '../declare.ts';
+import { argument, command, flag, group, list, oneOf, text, wholeNumber, type Values } from '../declare.ts';
 
 const auditOptions = {
   stack: text('name', 'only this stack; those who are no admin must name one'),
@@ -20,17 +20,57 @@ const trustOptions = {
   name: ruleName,
   issuer: text('issuer', 'github, gitlab, or the URL of any OpenID Connect issuer'),
   audience: text('audience', "the token's aud (default: the service's URL)"),
+  provider: text('name', 'in place of those two: make it a rule for people who sign in with this provider'),
   claim: list('name=value', 'a claim that must match, where * stands for any text'),
-  grant: list('kind:name=verbs', 'verbs (read, plan, apply, jobs) on a stack, project or account'),
+  grant: list(
+    'kind:name=verbs',
+    'verbs (read, plan, apply, jobs; for people, approve) on a stack, project or account',
+  ),
+  admin: flag('these people may do everything'),
 };
 export type TrustOptions = Values<typeof trustOptions>;
 
-export const trust = group('trust', 'Let CI sign in with OIDC tokens (admins only)', [
+const providerName = argument("the provider's name");
+const providerOptions = {
+  name: providerName,
+  issuer: text('url', "the provider's issuer URL"),
+  clientId: text('id', 'the client that is registered there for this service'),
+  secret: flag('the client has a secret: take it from a hidden prompt or standard input'),
+  fromFile: text('path', 'take the secret from a file'),
+  fromEnv: text('name', 'take the secret from an environment variable'),
+  scope: list('name', 'a scope to ask for besides openid (default: email and profile)'),
+  label: text('text', 'what the sign-in view calls it (default: its name)'),
+};
+export type ProviderOptions = Values<typeof providerOptions>;
+
+const provider = group('provider', 'Say which OpenID Connect providers people sign in to the console with', [
+  command('set', {
+    summary: 'Create or replace an identity provider',
+    parameters: providerOptions,
+    examples: ['plumbline trust provider set staff --issuer https://id.example.com --client-id plumbline'],
+    load: async () => (await import('../commands/provider.ts')).set,
+  }),
+  command('list', {
+    summary: 'List identity providers',
+    parameters: {},
+    examples: ['plumbline trust provider list'],
+    load: async () => (await import('../commands/provider.ts')).list,
+  }),
+  command('delete', {
+    summary: 'Delete an identity provider, and end its sessions',
+    parameters: { name: providerName },
+    examples: ['plumbline trust provider delete staff'],
+    load: async () => (await import('../commands/provider.ts')).remove,
+  }),
+]);
+
+export const trust = group('trust', 'Let CI and people sign in with OpenID Connect (admins only)', [
   command('set', {
     summary: 'Create or replace a trust rule',
     parameters: trustOptions,
     examples: [
       'plumbline trust set shop-plan --issuer github --claim repository=acme/shop --grant stack:shop=plan',
+      'plumbline trust set approvers --provider staff --claim groups=platform --grant project:shop=approve',
     ],
     load: async () => (await import('../commands/trust.ts')).set,
   }),
@@ -46,6 +86,7 @@ export const trust = group('trust', 'Let CI sign in with OIDC tokens (admins onl
     examples: ['plumbline trust delete shop-plan'],
     load: async () => (await import('../commands/trust.ts')).remove,
   }),
+  provider,
 ]);
 
 const channelName = argument("the channel's name");

@@ -1,4 +1,5 @@
 import { planDeployment, type Deployment, type PlanAnswer } from '../../contract/deployment.ts';
+import { links } from '../../contract/links.ts';
 import { keepComment } from '../../git/comments.ts';
 import { renderReport, type Report } from '../../git/markdown.ts';
 import { PlumblineError } from '../../model/error.ts';
@@ -39,7 +40,7 @@ export async function plan(options: PlanOptions, session: Session): Promise<void
 
   session.warn(answer.plan.warnings);
   session.warn(answer.warnings);
-  const report = planReport(deployment, answer);
+  const report = planReport(deployment, answer, answer.stack && session.linkTo(links.stack(answer.stack)));
   const text = inMarkdown
     ? markdownLines(report)
     : [planTitle(answer), BLANK, ...planLines(answer.plan, session.sources)];

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { createHttpClient } from '../../contract/http-client.ts';
 import { DEFAULT_PORT, type ServeOptions } from '../catalog/serve.ts';
 import { dataFolder } from '../connection.ts';
 import { startService } from '../local-service.ts';
@@ -20,10 +21,19 @@ export async function serve(
     ? 'PLUMBLINE_ADMIN_TOKEN'
     : join(dataDir, 'admin-token.json');
   const stopped = session.host.untilStopped();
+  const link = await createHttpClient({ url, token: adminToken }).call('createSignInLink', {});
   session.answer({
-    json: { url, data: dataDir, store, ...(adminTokenCreated && { admin_token: adminToken }) },
+    json: {
+      url,
+      data: dataDir,
+      store,
+      sign_in_url: link.url,
+      ...(adminTokenCreated && { admin_token: adminToken }),
+    },
     text: [
       ['Plumbline is listening on ', toned('strong', url)],
+      [`Console: ${link.url}`],
+      [toned('faint', '  It signs one browser in, within ten minutes. `plumbline console` prints another.')],
       [`Data: ${dataDir} (${store} store)`],
       [`Admin token: ${adminTokenCreated ? `${adminToken} (printed this once)` : `see ${keptIn}`}`],
     ],

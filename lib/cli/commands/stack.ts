@@ -1,10 +1,12 @@
 import { pages } from '../../contract/client.ts';
+import { links } from '../../contract/links.ts';
 import type { StackSettings } from '../../model/stack.ts';
 import type { NewStackOptions, SettingOptions, StackChangeOptions } from '../catalog/stack.ts';
 import { connect } from '../connection.ts';
 import { parseWindow } from '../freeze-windows.ts';
 import { invalid } from '../input/read.ts';
 import { readVariables } from '../input/variables.ts';
+import { linkLines } from '../render/link.ts';
 import { stackFacts, stackTable } from '../render/stack.ts';
 import { table } from '../render/table.ts';
 import { BLANK } from '../render/text.ts';
@@ -48,6 +50,7 @@ export async function show({ name }: { readonly name: string }, session: Session
     'It owns nothing.',
   );
   session.answer({ json: { ...stack, resources }, text: [...stackFacts(stack), BLANK, ...owned] });
+  session.note(linkLines(session.linkTo(links.stack(name))));
 }
 
 export async function create(options: NewStackOptions, session: Session): Promise<void> {

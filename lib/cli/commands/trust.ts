@@ -1,6 +1,6 @@
 import type { TrustRule } from '../../contract/oversight.ts';
 import type { TrustOptions } from '../catalog/oversight.ts';
-import { connect } from '../connection.ts';
+import { connect, type Connection } from '../connection.ts';
 import { grantText, parseGrant } from '../grants.ts';
 import { invalid } from '../input/read.ts';
 import { table } from '../render/table.ts';
@@ -24,29 +24,46 @@ function ruleTable(rules: readonly TrustRule[]): Line[] {
     rules,
     {
       NAME: ({ name }) => name,
+      FOR: ({ people }) => (people ? 'people' : 'CI'),
       ISSUER: ({ issuer }) => issuer,
       AUDIENCE: ({ audience }) => audience,
       CLAIMS: ({ claims }) =>
         Object.entries(claims)
           .map((claim) => claim.join('='))
           .join(' '),
-      MAY: ({ grants }) => grants.map(grantText).join(' '),
+      MAY: ({ admin, grants }) => (admin ? 'everything' : grants.map(grantText).join(' ')),
     },
     'No trust rules.',
   );
 }
 
-export async function set(options: TrustOptions, session: Session): Promise<void> {
-  const { name, issuer, claim, grant } = options;
-  if (issuer === undefined || claim === undefined || grant === undefined) {
-    throw invalid('A trust rule takes --issuer, and at least one --claim and one --grant');
-  }
-  const rule = { issuer, claims: parseClaims(claim), grants: grant.map(parseGrant) };
-  const { client, url } = await connect(session);
-  const audience = options.audience ?? url;
-  if (audience === undefined)
+/** Whose tokens a rule is about. */
+async function partyOf(
+  { provider: name, issuer, audience }: TrustOptions,
+  { client, url }: Connection,
+): Promise<Pick<TrustRule, 'issuer' | 'audience' | 'people'>> {
+  if (issuer !== undefined) {
+    const expected = audience ?? url;
+    if (expected !== undefined) return { issuer, audience: expected };
     throw invalid('Give --audience: the embedded service has no URL to stand for it');
-  const stored = await client.call('putTrustRule', { params: { name }, body: { ...rule, audience } });
+  }
+  const { providers } = await client.call('listIdentityProviders', {});
+  const provider = providers.find((candidate) => candidate.name === name);
+  if (provider) return { issuer: provider.issuer, audience: provider.client_id, people: true };
+  throw invalid(`No provider is named ${name}. Add it with \`plumbline trust provider set\``);
+}
+
+export async function set(options: TrustOptions, session: Session): Promise<void> {
+  const { name, issuer, audience, provider, claim, grant, admin } = options;
+  if (!(issuer ?? provider) || claim === undefined || !(grant ?? admin))
+    throw invalid('A trust rule takes --issuer or --provider, and at least one --claim and one --grant');
+  if (provider && (issuer ?? audience))
+    throw invalid('--provider takes the place of --issuer and --audience');
+  if (!provider && admin) throw invalid('Only people can be admins, so --admin takes --provider');
+  const rule = { claims: parseClaims(claim), grants: grant?.map(parseGrant) ?? [], admin };
+  const connection = await connect(session);
+  const body = { ...(await partyOf(options, connection)), ...rule };
+  const stored = await connection.client.call('putTrustRule', { params: { name }, body });
   session.answer({ json: stored, text: ruleTable([stored]) });
 }
 

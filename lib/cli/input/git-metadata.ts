@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { withoutCredentials } from '../../model/git-url.ts';
 import { GitMetadata } from '../../model/stack.ts';
 import type { Environment } from '../host.ts';
 
@@ -63,11 +64,6 @@ export async function gitMetadata(env: Environment, folder: string): Promise<Git
     git_repo: kept(withoutCredentials(repo)),
     git_ref: kept(ref),
     git_sha: kept(sha),
-    ci_run_url: kept(withoutCredentials(ci.ci_run_url)),
+    ci_run_url: kept(withoutCredentials(ci.ci_run_url ?? '')),
   };
-}
-
-/** Cuts to the last `@`, because a password as people paste it may hold `/`, `#` or `@` itself. */
-function withoutCredentials(url = ''): string {
-  return url.replace(/^([a-z][\w+.-]*:\/\/)?.*@/is, '$1').replace(/[?#].*/s, '');
 }

@@ -27,6 +27,7 @@ const STYLES: Readonly<Record<Action, Pick<Entry, 'mark' | 'vital'> & { rank: nu
 export function planReport(
   subject: Subject,
   { plan, warnings = [], stack_exists: exists }: PlanAnswer,
+  stackUrl?: string,
 ): Report {
   const changes = plan.changes
     .filter(isWorthShowing)
@@ -40,7 +41,9 @@ export function planReport(
       ...cautions.map((text): Entry => ({ mark: '#', title: `Warning: ${text}`, details: [] })),
       ...changes.map(entryOf),
     ],
-    footer: [`Hash ${nameSpan(plan.hash)}`, commitOf(subject)].filter(Boolean).join(' · '),
+    footer: [`Hash ${nameSpan(plan.hash)}`, commitOf(subject), exists && linkTo(stackUrl)]
+      .filter(Boolean)
+      .join(' · '),
   };
 }
 
@@ -78,6 +81,11 @@ export function failureReport(subject: Subject, { message, code, issues = [] }: 
 function titleOf({ stack, source }: Subject): string {
   if (stack !== undefined) return `### Plumbline: stack ${nameSpan(stack)}`;
   return source === undefined ? '### Plumbline' : `### Plumbline: source ${nameSpan(source)}`;
+}
+
+/** A plan is no revision yet, so the link is to its stack, which shows what awaits approval. */
+function linkTo(url: string | undefined): string {
+  return url === undefined ? '' : `[Open in the console](<${url}>)`;
 }
 
 function commitOf({ git_sha: sha }: Subject): string {

@@ -1,4 +1,5 @@
 import type { Stack } from '../../contract/answers.ts';
+import { dollars } from '../../model/cost.ts';
 import type { Revision } from '../../model/stack.ts';
 import { windowText } from '../freeze-windows.ts';
 import { facts, table } from './table.ts';
@@ -46,6 +47,7 @@ export function stackFacts(stack: Stack): Line[] {
     Project: stack.project,
     Environment: stack.environment,
     Revision: latestOf(stack) ?? 'none yet',
+    'Monthly cost': stack.monthly_cost && dollars(stack.monthly_cost),
     Locked: lock && `by ${lock.actor} for revision ${lock.revision}, since ${lock.since}`,
     Pinned: pin && `to revision ${pin}`,
     Frozen: thaw && `until ${thaw}`,

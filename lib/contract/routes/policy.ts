@@ -1,11 +1,12 @@
 import { Type } from '@sinclair/typebox';
 import { PolicyRule, PolicyRuleRequest } from '../../model/policy.ts';
-import { closed } from '../../model/schema.ts';
+import { RULE_NAME } from '../../model/names.ts';
+import { closed, named } from '../../model/schema.ts';
 import { API, Nothing, type Route } from '../route.ts';
 
 /** It has no dot, so that no rule passes for a built-in one. */
 const params = closed({
-  name: Type.String({ description: 'Its name.', pattern: '^[A-Za-z0-9][A-Za-z0-9_-]*$', maxLength: 64 }),
+  name: named(RULE_NAME, 'Its name.'),
 });
 
 export const policyRoutes = {

@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { Grant } from '../../model/grant.ts';
-import { closed } from '../../model/schema.ts';
+import { closed, REQUIREMENT } from '../../model/schema.ts';
 import { option } from '../requests.ts';
 import { API, nextCursor, Nothing, paging, type Route } from '../route.ts';
 
@@ -31,7 +31,12 @@ export const tokenRoutes = {
     summary: 'Create a token, which is shown this once',
     input: Type.Object({
       body: closed({
-        name: Type.String({ minLength: 1, maxLength: 128, pattern: '^[^\\u0000-\\u001f\\u007f-\\u009f]*$' }),
+        name: Type.String({
+          minLength: 1,
+          maxLength: 128,
+          pattern: '^[^\\u0000-\\u001f\\u007f-\\u009f]*$',
+          [REQUIREMENT]: 'hold at most 128 characters, and no control character',
+        }),
         grants: Type.Optional(Type.Array(Grant, { maxItems: 100 })),
         admin: option('May do everything.'),
         expires_in: Type.Optional(

@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { audit } from '../../access/audit.ts';
 import { send } from '../../access/outbound.ts';
 import { SERVICE } from '../../access/principal.ts';
+import { links } from '../../contract/links.ts';
 import type { Notice } from '../../contract/oversight.ts';
 import { timestamp } from '../../model/clock.ts';
 import { messageOf } from '../../model/error.ts';
@@ -14,6 +15,8 @@ import type { NoticeTask } from '../jobs/tasks.ts';
 const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 const SHORTEST_RETRY_MS = 5000;
 const LONGEST_RETRY_MS = 900_000;
+/** Slack refuses a message with a longer one. */
+const LONGEST_SECTION = 3000;
 
 /** Queues a notice for each channel that wants it. It arrives at least once. */
 export async function announce(engine: Engine, notice: Notice): Promise<void> {
@@ -34,7 +37,8 @@ export async function deliver(engine: Engine, { channel: name, notice }: NoticeT
   const { table, clock, log } = engine;
   const [channel, settings] = await Promise.all([openChannel(engine, name), engine.settings()]);
   if (channel === undefined) return undefined;
-  const body = JSON.stringify(channel.format === 'slack' ? slackMessage(notice) : notice);
+  const url = engine.publicUrl() + viewOf(notice);
+  const body = JSON.stringify(channel.format === 'slack' ? slackMessage(notice, url) : { ...notice, url });
   const headers = { 'content-type': 'application/json', ...signature(channel, notice.id, body, clock.now()) };
   const error = await send(settings, { url: channel.url, method: 'POST', headers, body }).then(
     ({ status }) => (status >= 200 && status < 300 ? undefined : `${channel.origin} answered ${status}`),
@@ -60,6 +64,11 @@ export async function deliver(engine: Engine, { channel: name, notice }: NoticeT
   return undefined;
 }
 
+function viewOf({ type, stack, revision }: Notice): string {
+  if (revision !== undefined) return links.revision(stack, revision);
+  return type === 'drift_found' ? links.drift(stack) : links.stack(stack);
+}
+
 /** The headers of the Standard Webhooks scheme, so that receivers can use its libraries. */
 function signature(
   { signingKey }: Destination,
@@ -77,7 +86,11 @@ function signature(
 }
 
 /** Names and reasons are users' text, which must not become a mention or a link. */
-function slackMessage({ text }: Notice): object {
+function slackMessage({ text }: Notice, url: string): object {
   const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  return { text: escaped, mrkdwn: false, unfurl_links: false };
+  const blocks = [
+    { type: 'section', text: { type: 'plain_text', text: escaped.slice(0, LONGEST_SECTION), emoji: false } },
+    { type: 'section', text: { type: 'mrkdwn', text: `<${url}|Open in Plumbline>` } },
+  ];
+  return { text: escaped, blocks, mrkdwn: false, unfurl_links: false };
 }

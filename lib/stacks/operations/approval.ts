@@ -7,6 +7,7 @@ import { timestamp } from '../../model/clock.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import { denialOf } from '../../model/policy.ts';
 import { requireHashVersion } from '../../plan/hash.ts';
+import { conflictOfInterest } from '../gate/approvers.ts';
 import { commitHead } from '../gate/commit.ts';
 import type { Engine, Session } from '../engine.ts';
 import { answerFor } from './history.ts';
@@ -127,20 +128,13 @@ function decided({ header: { number, status, code, error }, run }: RevisionRecor
 
 async function requireSecondPerson(
   engine: Engine,
-  { identity }: Principal,
-  { requester }: RevisionRecord,
+  approver: Principal,
+  revision: RevisionRecord,
   nameTyped: boolean,
 ): Promise<void> {
-  if (identity.makers.includes(requester.id)) {
-    throw new PlumblineError(
-      'permission_denied',
-      "The requester made this token, so it can't approve their request",
-    );
-  }
-  if (identity.id !== requester.id) return;
-  if (!(await engine.isSoleAdmin(identity)))
-    throw new PlumblineError('permission_denied', 'Nobody approves their own request');
-  if (!nameTyped) {
+  const conflict = await conflictOfInterest(engine, approver, revision);
+  if (conflict) throw new PlumblineError('permission_denied', conflict);
+  if (approver.identity.id === revision.requester.id && !nameTyped) {
     throw new PlumblineError(
       'permission_denied',
       "As the sole admin you may approve your own request, with the stack's name as confirm_stack",

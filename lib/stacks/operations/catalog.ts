@@ -7,6 +7,7 @@ import type { StackBounds, StackSettings } from '../../model/stack.ts';
 import type { Table } from '../../store/table.ts';
 import { driftSummaries } from './drift.ts';
 import type { Engine, Session } from '../engine.ts';
+import { awaitsCaller } from '../gate/approvers.ts';
 import { openWindow } from '../gate/freeze.ts';
 import { withHosts } from '../records/ledger-store.ts';
 import { draftStack, storeDraft, withSettings } from '../gate/new-stack.ts';
@@ -31,6 +32,7 @@ function describe({ clock }: Engine, stack: StackRecord, drift?: DriftSummary): 
     created_at: stack.createdAt,
     latest_revision: latest?.number ?? 0,
     latest_status: latest?.status,
+    monthly_cost: stack.cost?.monthly,
     pinned_revision: stack.pinned,
     frozen_until: openWindow(stack.settings.freeze_windows, clock.now())?.until,
     drift,
@@ -56,16 +58,31 @@ export async function getStack(engine: Engine, name: string): Promise<Stack> {
   return describe(engine, stack, drift);
 }
 
+export async function showStack(session: Session, name: string): Promise<Stack> {
+  const { value: stack } = await requireStack(session.engine.table, name);
+  const [drift] = await driftSummaries(session.engine, [stack]);
+  return describeTo(session, stack, drift);
+}
+
+async function describeTo(session: Session, stack: StackRecord, drift?: DriftSummary): Promise<Stack> {
+  return {
+    ...describe(session.engine, stack, drift),
+    awaits_my_approval: await awaitsCaller(session, stack),
+  };
+}
+
 export async function listStacks(
-  { engine, principal }: Session,
+  session: Session,
   { limit, cursor }: Input<'listStacks'>['query'] = {},
 ): Promise<Output<'listStacks'>> {
+  const { engine, principal } = session;
   const { items, last } = await engine.table.page(STACK, STACKS, { limit, after: cursor });
   const readable = items
     .map(({ value }) => value)
     .filter(({ bounds }) => mayOnStack(principal, 'read', bounds));
   const drift = await driftSummaries(engine, readable);
-  return { stacks: readable.map((stack, index) => describe(engine, stack, drift[index])), next_cursor: last };
+  const stacks = await Promise.all(readable.map((stack, index) => describeTo(session, stack, drift[index])));
+  return { stacks, next_cursor: last };
 }
 
 export async function createStack(engine: Engine, request: Input<'createStack'>['body']): Promise<Stack> {

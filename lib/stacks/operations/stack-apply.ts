@@ -3,6 +3,7 @@ import { denied, mayOnStack } from '../../access/rules.ts';
 import type { StackApplyAnswer } from '../../contract/answers.ts';
 import type { StackRequest } from '../../contract/requests.ts';
 import { PlumblineError } from '../../model/error.ts';
+import { withoutCredentials } from '../../model/git-url.ts';
 import type { GitMetadata } from '../../model/stack.ts';
 import type { Session } from '../engine.ts';
 import { submit } from '../gate/gate.ts';
@@ -79,12 +80,10 @@ export async function replay(
 
 /** A CI's remote often carries its token, which must not be kept. */
 function gitMetadataOf({ git_repo, git_ref, git_sha, ci_run_url }: GitMetadata): GitMetadata {
-  const withoutCredentials = (url: string | undefined): string | undefined =>
-    url?.replace(/^(https?:\/\/)[^/]*@/i, '$1').replace(/^([\w+.-]+:\/\/)[^/:]*:[^/]*@/, '$1');
   return {
-    git_repo: withoutCredentials(git_repo),
+    git_repo: git_repo && withoutCredentials(git_repo),
     git_ref,
     git_sha,
-    ci_run_url: withoutCredentials(ci_run_url),
+    ci_run_url: ci_run_url && withoutCredentials(ci_run_url),
   };
 }

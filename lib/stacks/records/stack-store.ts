@@ -6,6 +6,7 @@ import { untilUncontended } from '../../store/contention.ts';
 import { Format } from '../../store/format.ts';
 import type { ItemKey, Stored, Table } from '../../store/table.ts';
 import type { JobId } from '../jobs/jobs.ts';
+import type { StackCost } from './cost-store.ts';
 import { readLedger, type LedgerRef } from './ledger-store.ts';
 import type { SyncState } from '../sync/records.ts';
 
@@ -51,6 +52,7 @@ export interface StackRecord {
   readonly pinned?: number;
   readonly sync?: SyncState;
   readonly ledger?: LedgerRef;
+  readonly cost?: StackCost;
 }
 
 export const STACK = new Format<StackRecord>('stack', 1);

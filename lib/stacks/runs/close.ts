@@ -10,7 +10,8 @@ import type { Stored } from '../../store/table.ts';
 import { recordCloudWork } from '../cloud/run.ts';
 import { eraseDrift } from '../operations/drift.ts';
 import type { Engine } from '../engine.ts';
-import { readLedger, writeLedger, type LedgerRef } from '../records/ledger-store.ts';
+import { recordCost } from '../records/cost-store.ts';
+import { readLedger, writeLedger } from '../records/ledger-store.ts';
 import { saveLostResult, widestLedger } from './lost-run.ts';
 import { copyOut, RevisionBlobs } from '../records/revision-store.ts';
 import type { EndedRun } from './runs.ts';
@@ -54,10 +55,19 @@ export async function closeRevision(
   await untilUncontended(async () => {
     const running = await findRunning(engine, task);
     if (running === undefined) return;
-    const head = amended(running.head, { ...ending, finished_at: timestamp(clock) });
+    const cost = await recordCost(archive, running.stored.value.cost, { id: task.id, plan, ledger });
+    const head = amended(running.head, {
+      ...ending,
+      monthly_cost: cost?.monthly,
+      finished_at: timestamp(clock),
+    });
     const leaves = ending.status === 'applied' && ['forget', 'destroy'].includes(head.header.operation);
     if (leaves) await removeStack(engine, running.stored, head);
-    else await freeLock(engine, running.stored, head, await writeLedger(table, ledgerId, ledger));
+    else
+      await freeLock(engine, running.stored, head, {
+        ledger: await writeLedger(table, ledgerId, ledger),
+        cost,
+      });
   });
   log.info({ status: ending.status, code: ending.code }, 'revision ended');
 }
@@ -91,12 +101,12 @@ async function freeLock(
   { table }: Engine,
   stored: Stored<StackRecord>,
   head: RevisionRecord,
-  ledger: LedgerRef,
+  holdings: Pick<StackRecord, 'ledger' | 'cost'>,
 ): Promise<void> {
   const { id, digest, header } = head;
   const inForce = digest !== undefined &&
     header.status !== 'failed' && { live: header.number, baseline: { id, digest } };
-  await table.swap(STACK, stored, stored, { ...stored.value, head, ledger, ...inForce });
+  await table.swap(STACK, stored, stored, { ...stored.value, head, ...holdings, ...inForce });
 }
 
 /** The item goes last, so until then the lock holds and this can be repeated. History and audit log stay. */

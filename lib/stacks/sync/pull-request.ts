@@ -10,13 +10,18 @@ export function skippedIn({ key, file, action, differs, reason, skipped = [] }: 
   return action === 'skip' && differs ? [`${key ?? file}: ${reason}`] : [];
 }
 
-export function pullRequestText(stack: string, verdicts: readonly Verdict[], limit: number): PullRequestText {
+export function pullRequestText(
+  stack: string,
+  verdicts: readonly Verdict[],
+  limit: number,
+  driftUrl: string,
+): PullRequestText {
   const heading =
     `The stack ${nameSpan(stack)} was changed outside Git. ` +
     'Merge this to keep the changes; otherwise the next apply undoes them.';
   const footer =
     'Plumbline keeps this up to date until someone else pushes to the branch. ' +
-    'Resources that no file declares are not included.';
+    `Resources that no file declares are not included. [See the drift](<${driftUrl}>).`;
   const entries = verdicts.flatMap((verdict) => [...changeIn(verdict), ...skippedIn(verdict).map(skipEntry)]);
   return { title: titleFor(stack), body: renderReport({ heading, entries, footer }, limit) };
 }

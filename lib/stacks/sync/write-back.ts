@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { send } from '../../access/outbound.ts';
+import { links } from '../../contract/links.ts';
 import { readLiveState } from '../../contract/live-state.ts';
 import type { WriteBackStatus } from '../../contract/routes/sync.ts';
 import { encodeLike } from '../../documents/encoding.ts';
@@ -111,7 +112,8 @@ class WriteBack {
 
     const host = this.#host(source);
     await this.note(() => ({ open: true }));
-    const text = pullRequestText(stack.bounds.name, verdicts, host.maxBodyLength);
+    const driftUrl = this.#engine.publicUrl() + links.drift(stack.bounds.name);
+    const text = pullRequestText(stack.bounds.name, verdicts, host.maxBodyLength, driftUrl);
     const { number, url } = await host.upsertPullRequest({ ...branches, ...text });
     await this.note(() => ({ proposed }));
     return { state: 'proposed', pull_request: { number, url }, skipped };

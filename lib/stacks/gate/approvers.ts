@@ -1,0 +1,25 @@
+import type { Principal } from '../../access/principal.ts';
+import { mayOnStack } from '../../access/rules.ts';
+import type { Engine, Session } from '../engine.ts';
+import { isPending, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';
+import { hasExpired } from './pending.ts';
+
+/** Why someone who may approve can't approve this revision. A sole admin may approve their own. */
+export async function conflictOfInterest(
+  engine: Engine,
+  { identity }: Principal,
+  { requester }: RevisionRecord,
+): Promise<string | undefined> {
+  if (identity.makers.includes(requester.id))
+    return "The requester made this token, so it can't approve their request";
+  if (identity.id === requester.id && !(await engine.isSoleAdmin(identity)))
+    return 'Nobody approves their own request';
+  return undefined;
+}
+
+export async function awaitsCaller({ engine, principal }: Session, stack: StackRecord): Promise<boolean> {
+  const pending = isPending(stack) ? stack.head : undefined;
+  if (!pending || hasExpired(engine, pending) || !mayOnStack(principal, 'approve', stack.bounds))
+    return false;
+  return (await conflictOfInterest(engine, principal, pending)) === undefined;
+}
