@@ -156,7 +156,12 @@ async function redeem(
   }
 
   const { href: url } = await issuers.endpointOf(provider.issuer, 'token_endpoint');
-  const { status, answer } = await issuers.ask('a token', { url, method: 'POST', headers, body: `${form}` });
+  const { status, answer } = await issuers.ask('a token', {
+    url,
+    method: 'POST',
+    headers,
+    body: form.toString(),
+  });
   const { id_token: token, error } = answer;
   if (status === 200 && typeof token === 'string') return token;
   const why = typeof error === 'string' ? error.slice(0, 64) : `HTTP ${status}`;

@@ -23,8 +23,8 @@ export const SERVICE: Identity = { kind: 'service', id: 'plumbline', name: 'plum
 /** Someone with their present rights. Only the server adds `within` and `run`; no request can. */
 export interface Principal extends Rights {
   readonly identity: Identity;
-  /** They came by a browser's session, and not with a token. */
-  readonly inSession?: true;
+  /** They sent the identity's own token, and not something that only stands for it, like a session. */
+  readonly bearsToken?: true;
   /** The stack that is being planned or applied. A grant on it reaches what it may come to own. */
   readonly within?: StackBounds;
   /** The run that acts for them. It writes only the keys of its plan. */

@@ -44,8 +44,7 @@ export class Sessions {
 
   async authenticate(secret: string, browserKey: string): Promise<Principal | undefined> {
     const holder = await this.#sessions.holderOf(secret, browserKey);
-    const principal = holder && (await this.principalOf(holder));
-    return principal && { ...principal, inSession: true };
+    return holder && this.principalOf(holder);
   }
 
   end(secret: string, browserKey: string): Promise<Holder | undefined> {
@@ -60,9 +59,9 @@ export class Sessions {
     return this.#codes.spend(code);
   }
 
-  /** The holder of one of the service's own tokens, while that is valid. */
-  async holderOfToken(identity: Identity): Promise<Holder | undefined> {
-    const token = await this.#tokens.find(identity.id);
+  /** Only for the bearer of a token: whatever is narrower or shorter-lived must not become a whole session. */
+  async holderOfToken({ identity, bearsToken }: Principal): Promise<Holder | undefined> {
+    const token = bearsToken && (await this.#tokens.find(identity.id));
     return token && { identity, tokenDigest: this.#digestOf(token) };
   }
 

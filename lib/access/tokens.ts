@@ -29,6 +29,7 @@ const FIRST_ADMIN: Principal = {
   identity: { kind: 'token', id: 'admin', name: 'admin', makers: [] },
   admin: true,
   grants: [],
+  bearsToken: true,
 };
 
 const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
@@ -136,7 +137,7 @@ function lifeInMs(life: number | string): number {
 }
 
 function principalOf({ identity, admin, grants }: TokenRecord): Principal {
-  return { identity, admin, grants };
+  return { identity, admin, grants, bearsToken: true };
 }
 
 function summaryOf({ identity, admin, grants, createdAt, createdBy, expiresAt }: TokenRecord): TokenSummary {

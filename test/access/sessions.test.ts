@@ -93,8 +93,9 @@ describe('a session', () => {
 
   it("ends when the first admin's token is replaced", async () => {
     const { services, configuration } = await install();
-    const { identity } = (await services.tokens.authenticate(ADMIN))!;
-    const { secret } = await services.sessions.start((await services.sessions.holderOfToken(identity))!, KEY);
+    const admin = (await services.tokens.authenticate(ADMIN)) ?? expect.unreachable();
+    const holder = (await services.sessions.holderOfToken(admin)) ?? expect.unreachable();
+    const { secret } = await services.sessions.start(holder, KEY);
     const withToken = (adminToken) => createServices({ ...configuration, adminToken }).sessions;
     expect(await withToken(ADMIN).authenticate(secret, KEY)).toMatchObject({ admin: true });
     expect(await withToken('another').authenticate(secret, KEY)).toBeUndefined();
@@ -194,7 +195,7 @@ describe('a one-time link', () => {
     ).call('createSignInLink', {});
     expect(await tableText(service)).not.toContain(url.slice(-43));
     const answers = await Promise.all(Array.from({ length: 5 }, () => pageOf(service).open(url)));
-    expect(answers.map(({ body }) => body.name ?? body.code).toSorted()).toEqual([
+    expect(answers.map(({ body }) => String(body.name ?? body.code)).toSorted()).toEqual([
       'dev',
       ...Array(4).fill('unauthenticated'),
     ]);

@@ -53,9 +53,8 @@ export const sessionOperations: Operations<keyof typeof sessionRoutes> = {
     return { signed_out: true };
   },
 
-  createSignInLink: async ({ engine, principal: { identity, inSession } }) => {
-    // A session that could start another would never end.
-    const holder = inSession ? undefined : await engine.sessions.holderOfToken(identity);
+  createSignInLink: async ({ engine, principal }) => {
+    const holder = await engine.sessions.holderOfToken(principal);
     if (holder === undefined)
       throw new PlumblineError('permission_denied', "A link takes one of the service's own tokens");
     const { secret, expires } = await engine.sessions.issueCode(holder);
@@ -82,7 +81,7 @@ async function identify(
   if (authorization) return finishAuthorization(services, browserKey, authorization);
   if (code) return { holder: await services.sessions.redeemCode(code) };
   const bearer = await services.tokens.authenticate(token.trim());
-  return { holder: bearer && (await services.sessions.holderOfToken(bearer.identity)) };
+  return { holder: bearer && (await services.sessions.holderOfToken(bearer)) };
 }
 
 async function endSessions(services: Services, browser: Browser): Promise<void> {
