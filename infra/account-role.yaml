@@ -58,7 +58,8 @@ Resources:
               - s3:GetEncryptionConfiguration
               - scheduler:GetSchedule
               - secretsmanager:DescribeSecret
-              - sns:Get*
+              - sns:GetSubscriptionAttributes
+              - sns:GetTopicAttributes
               - sns:List*
               - sqs:GetQueue*
               - sqs:ListQueueTags

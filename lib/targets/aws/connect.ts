@@ -87,10 +87,16 @@ function assuming(sts: STSClient, request: AssumeRoleRequest): AwsCredentialIden
 
 function sessionOf(identity: Identity, settings: ClientSettings): AwsSession {
   const clients = new Map<unknown, unknown>();
+  const regions = new Map<string, AwsSession>();
   let once: AwsSession | undefined;
   return {
     ...identity,
-    client<Client>(Class: new (settings: ClientSettings) => Client): Client {
+    client<Client>(Class: new (settings: ClientSettings) => Client, region = identity.region): Client {
+      if (region !== identity.region) {
+        const abroad = regions.get(region) ?? sessionOf({ ...identity, region }, { ...settings, region });
+        regions.set(region, abroad);
+        return abroad.client(Class);
+      }
       const known = clients.get(Class);
       if (known instanceof Class) return known;
       const client = new Class(settings);

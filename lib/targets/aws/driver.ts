@@ -27,6 +27,8 @@ export interface Reading extends LiveResource {
   readonly busy?: string;
   /** Why it will never be ready, as when a service's tasks keep stopping. */
   readonly failure?: string;
+  /** AWS lets nobody delete it and will drop it by itself, so a deletion doesn't wait for that. */
+  readonly lapses?: boolean;
 }
 
 /**

@@ -21,8 +21,11 @@ export interface AwsSession {
   readonly accountId: string;
   readonly partition: string;
   readonly region: string;
-  /** The session's one client of that class. A driver's file imports the class, and is itself loaded on first use. */
-  client<Client>(Class: new (settings: ClientSettings) => Client): Client;
+  /**
+   * The session's one client of that class, in its own region unless another is named. A driver's file imports the
+   * class, and is itself loaded on first use.
+   */
+  client<Client>(Class: new (settings: ClientSettings) => Client, region?: string): Client;
   /** The same session, with clients that never retry: for a call that could make a second resource. */
   readonly once: AwsSession;
 }

@@ -137,7 +137,7 @@ class CloudAttempt {
     const { driver, context } = await this.#driver();
     await deleteResource(context, id, this.#applied(), 'tracked' in call ? call.tracked : {});
     const reading = await driver.read(context, id, this.#applied());
-    return reading
+    return reading && !reading.lapses
       ? this.#wait('delete', id, reading.busy ?? 'it is still there', WAIT_FOR_MS)
       : { status: 'done' };
   }

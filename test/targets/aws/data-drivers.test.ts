@@ -13,6 +13,8 @@ import { answering, team } from './surroundings.ts';
 import { leavesOthersAlone, unique } from './taken-names.ts';
 
 const PARAMETER = 'AWS::SSM::Parameter';
+const KEY = 'AWS::KMS::Key';
+const ALIAS = 'AWS::KMS::Alias';
 const TABLE = 'AWS::DynamoDB::Table';
 
 const attributes = (...names: string[]) =>
@@ -34,7 +36,7 @@ const ON_DEMAND = {
   BillingMode: 'PAY_PER_REQUEST',
 };
 
-onMoto('the drivers of parameters and tables', (world) => {
+onMoto('the drivers of parameters, tables and keys', (world) => {
   driverContract(world, {
     type: PARAMETER,
     given: () => ({
@@ -231,4 +233,67 @@ onMoto('the drivers of parameters and tables', (world) => {
       expect(replaces(attributes('a', 'id'))).toBe(false);
     });
   });
+
+  const key = (properties = {}) => world.make(KEY, properties);
+  const keyPolicy = (Action: string) => ({
+    Version: '2012-10-17',
+    Statement: [{ Effect: 'Allow', Principal: { AWS: '*' }, Action: ['kms:*', Action], Resource: '*' }],
+  });
+  driverContract(world, {
+    type: KEY,
+    given: () => ({
+      initial: {
+        Description: 'A',
+        EnableKeyRotation: true,
+        KeyPolicy: keyPolicy('kms:Encrypt'),
+        PendingWindowInDays: 7,
+        ...team('web'),
+      },
+      updated: {
+        Description: 'B',
+        EnableKeyRotation: undefined,
+        KeyPolicy: keyPolicy('kms:Sign'),
+        ...team('data'),
+      },
+    }),
+    attributes: ['Arn', 'KeyId'],
+    unread: ['PendingWindowInDays'],
+  });
+
+  describe('a key', () => {
+    test('goes back to its defaults', async () => {
+      const made = await key({
+        Description: 'A',
+        Enabled: false,
+        EnableKeyRotation: true,
+        KeyPolicy: keyPolicy('kms:Sign'),
+      });
+      expect(drifted(made.applied, made)).toEqual([]);
+      await change(made, {});
+      expect((await read(made))?.properties).toMatchObject({
+        Description: '',
+        Enabled: true,
+        EnableKeyRotation: false,
+        KeyPolicy: expect.stringContaining(`${world.aws.accountId}:root`),
+      });
+    });
+
+    test("can't change its kind", async () => {
+      await expect(change(await key(), { KeySpec: 'RSA_2048' })).rejects.toThrow("KeySpec can't be changed");
+    });
+  });
+
+  driverContract(world, {
+    type: ALIAS,
+    given: async () => ({
+      initial: { AliasName: unique('alias/shop'), TargetKeyId: (await key()).attributes.Arn },
+      updated: { TargetKeyId: (await key()).id },
+      replaced: { AliasName: unique('alias/shop') },
+    }),
+    untagged: true,
+  });
+  leavesOthersAlone(world, ALIAS, async () => ({
+    AliasName: unique('alias/taken'),
+    TargetKeyId: (await key()).id,
+  }));
 });

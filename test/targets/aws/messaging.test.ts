@@ -1,9 +1,14 @@
+import { CreateEventBusCommand, EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { describe, expect, test } from 'vitest';
+import { driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { driverContract, onMoto } from './contract.ts';
-import { change, destroy, drifted, make, read } from './lifecycle.ts';
+import { change, contextFor, destroy, drifted, make, read, sessionAt } from './lifecycle.ts';
 import { answering, team } from './surroundings.ts';
 import { leavesOthersAlone, unique } from './taken-names.ts';
 
+const TOPIC = 'AWS::SNS::Topic';
+const SUBSCRIPTION = 'AWS::SNS::Subscription';
+const RULE = 'AWS::Events::Rule';
 const QUEUE = 'AWS::SQS::Queue';
 const QUEUE_POLICY = 'AWS::SQS::QueuePolicy';
 
@@ -106,4 +111,193 @@ onMoto('the drivers of queues, topics and rules', (world) => {
     await destroy({ ...made, applied });
     expect(drifted(theirs.applied, await read(theirs))).toEqual([]);
   });
+
+  const topic = async (properties = {}) => (await world.make(TOPIC, properties)).id;
+  const toQueue = async () => ({ Protocol: 'sqs', Endpoint: await queueArn() });
+
+  driverContract(world, {
+    type: TOPIC,
+    given: async () => ({
+      initial: {
+        DisplayName: 'A',
+        KmsMasterKeyId: 'alias/aws/sns',
+        Subscription: [await toQueue()],
+        ...team('web'),
+      },
+      updated: {
+        DisplayName: 'B',
+        KmsMasterKeyId: undefined,
+        Subscription: [await toQueue()],
+        ...team('data'),
+      },
+      replaced: { FifoTopic: true, ContentBasedDeduplication: true },
+    }),
+    attributes: ['TopicArn', 'TopicName'],
+  });
+  leavesOthersAlone(world, TOPIC, () => ({ TopicName: unique('taken') }));
+
+  test('a topic loses the subscriptions and the logging that it listed, and no others', async () => {
+    const sent: string[] = [];
+    const live: Record<string, string> = {};
+    const aws = answering(world.aws, {
+      SetTopicAttributes: ({ AttributeName, AttributeValue }) =>
+        sent.push(`${AttributeName}=${(live[AttributeName] = AttributeValue)}`),
+      GetTopicAttributes: async (_, real) => ({ Attributes: { ...(await real()).Attributes, ...live } }),
+    });
+    const DeliveryStatusLogging = [{ Protocol: 'http/s', FailureFeedbackRoleArn: 'role' }];
+    const given = {
+      Subscription: [await toQueue()],
+      DeliveryStatusLogging,
+      ContentBasedDeduplication: false,
+    };
+    const made = await make(aws, TOPIC, given);
+    const other = await world.make(SUBSCRIPTION, { TopicArn: made.id, ...(await toQueue()) });
+    await change(made, {});
+    expect(sent).toEqual(['HTTPFailureFeedbackRoleArn=role', 'HTTPFailureFeedbackRoleArn=']);
+    expect((await read(made))?.properties.Subscription).toEqual([]);
+    expect(await read(other)).toBeDefined();
+  });
+
+  driverContract(world, {
+    type: SUBSCRIPTION,
+    given: async () => ({
+      initial: {
+        TopicArn: await topic(),
+        ...(await toQueue()),
+        RawMessageDelivery: true,
+        FilterPolicy: { a: ['b'] },
+      },
+      updated: {
+        RawMessageDelivery: undefined,
+        FilterPolicyScope: 'MessageBody',
+        FilterPolicy: { a: { b: ['c'] } },
+      },
+      replaced: await toQueue(),
+    }),
+    attributes: ['Arn'],
+    untagged: true,
+  });
+  leavesOthersAlone(world, SUBSCRIPTION, async () => ({ TopicArn: await topic(), ...(await toQueue()) }));
+
+  describe('a subscription', () => {
+    test("reaches a topic in another region, and leaves that one's tags as they were", async () => {
+      const far = await make(await sessionAt(world.endpoint, 'us-east-2'), TOPIC, {});
+      const made = await world.make(SUBSCRIPTION, {
+        TopicArn: far.id,
+        Region: 'us-east-2',
+        ...(await toQueue()),
+      });
+      expect(drifted(made.applied, made)).toEqual([]);
+      expect((await read(far))?.properties).toEqual(far.properties);
+    });
+
+    test('that awaits confirmation is left to lapse', async () => {
+      const aws = answering(world.aws, {
+        GetSubscriptionAttributes: async (_, real) => ({
+          Attributes: { ...(await real()).Attributes, PendingConfirmation: 'true' },
+        }),
+      });
+      const made = await make(aws, SUBSCRIPTION, {
+        TopicArn: await topic(),
+        Protocol: 'email',
+        Endpoint: 'a@example.com',
+      });
+      await (await driverFor(SUBSCRIPTION, {})).delete(made.context, made.id, made.applied);
+      expect(await read(made)).toMatchObject({ lapses: true });
+    });
+  });
+
+  driverContract(world, {
+    type: 'AWS::SNS::TopicPolicy',
+    given: async () => ({
+      initial: { Topics: [await topic()], PolicyDocument: allowing('sns:Publish') },
+      updated: { Topics: [await topic()], PolicyDocument: allowing('sns:*') },
+    }),
+    attributes: ['Id'],
+    untagged: true,
+  });
+  driverContract(world, {
+    type: 'AWS::SNS::TopicInlinePolicy',
+    given: async () => ({
+      initial: { TopicArn: await topic(), PolicyDocument: allowing('sns:Publish') },
+      updated: { PolicyDocument: allowing('sns:*') },
+      replaced: { TopicArn: await topic() },
+    }),
+    untagged: true,
+  });
+  leavesOthersAlone(world, 'AWS::SNS::TopicPolicy', async () => ({
+    Topics: [await topic()],
+    PolicyDocument: allowing('sns:*'),
+  }));
+
+  const task = {
+    TaskDefinitionArn: 'arn:aws:ecs:eu-west-1:123456789012:task-definition/job:1',
+    NetworkConfiguration: { AwsVpcConfiguration: { Subnets: ['subnet-1'] } },
+    CapacityProviderStrategy: [{ CapacityProvider: 'FARGATE', Weight: 1 }],
+    PlacementConstraints: [{ Type: 'distinctInstance' }],
+    PlacementStrategies: [{ Type: 'spread', Field: 'instanceId' }],
+    TagList: [{ Key: 'team', Value: 'web' }],
+  };
+  driverContract(world, {
+    type: RULE,
+    given: async () => ({
+      initial: {
+        Description: 'A',
+        EventPattern: { source: ['shop'] },
+        Targets: [{ Id: 'a', Arn: await queueArn(), Input: '{}' }],
+        ...team('web'),
+      },
+      updated: {
+        EventPattern: undefined,
+        ScheduleExpression: 'rate(5 minutes)',
+        State: 'DISABLED',
+        Targets: [{ Id: 'b', Arn: 'arn:aws:ecs:eu-west-1:123456789012:cluster/jobs', EcsParameters: task }],
+        ...team('data'),
+      },
+      replaced: { Name: unique('orders') },
+    }),
+    attributes: ['Arn', 'RuleName', 'Ref'],
+  });
+  leavesOthersAlone(world, RULE, () => ({ Name: unique('taken'), ScheduleExpression: 'rate(1 day)' }));
+
+  describe('a rule', () => {
+    const EventPattern = '{"source": ["shop"]}';
+
+    test('has its bus in its Ref, unless that is the default one', async () => {
+      const bus = await world.aws.client(EventBridgeClient).send(new CreateEventBusCommand({ Name: 'shop' }));
+      const onBus = await world.make(RULE, { Name: 'paid', EventPattern, EventBusName: bus.EventBusArn });
+      const plain = await world.make(RULE, { Name: 'paid', EventPattern });
+      expect([onBus.attributes.Ref, plain.attributes.Ref]).toEqual(['shop|paid', 'paid']);
+      expect(drifted(onBus.applied, onBus)).toEqual([]);
+      await destroy(onBus);
+      expect(await read(plain)).toBeDefined();
+    });
+
+    test('fails with a target that fails', async () => {
+      const FailedEntries = [{ TargetId: 'a', ErrorCode: 'AccessDenied', ErrorMessage: 'No' }];
+      const aws = answering(world.aws, { PutTargets: () => ({ FailedEntries }) });
+      await expect(make(aws, RULE, { EventPattern, Targets: [{ Id: 'a', Arn: 'arn:a' }] })).rejects.toThrow(
+        'Its target a: AccessDenied: No',
+      );
+    });
+  });
+});
+
+test("a queue's URL doesn't choose the host that is called", async () => {
+  const hosts: string[] = [];
+  const requestHandler = {
+    handle: ({ hostname }: { hostname: string }) => Promise.reject(new Error(`${hosts.push(hostname)}`)),
+  };
+  const settings = {
+    region: 'eu-west-1',
+    maxAttempts: 1,
+    requestHandler,
+    ignoreConfiguredEndpointUrls: true,
+  };
+  const aws = { client: (Class: new (settings: object) => unknown) => new Class(settings) } as never;
+  const driver = await driverFor(QUEUE_POLICY, {});
+  await expect(
+    driver.find(contextFor(aws, QUEUE_POLICY), { Queues: ['http://127.0.0.1:1/a'] }),
+  ).rejects.toThrow(/^\d$/);
+  expect(new Set(hosts)).toEqual(new Set(['sqs.eu-west-1.amazonaws.com']));
 });
