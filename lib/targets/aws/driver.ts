@@ -13,6 +13,8 @@ export interface DriverContext {
    * Cloud Control answers a change that is tried anew with the outcome of the last try, for 36 hours.
    */
   readonly changeToken?: string;
+  /** Set when nobody will look at a reading's properties, so that `read` may spare the calls for them. */
+  readonly brief?: boolean;
   /** The owner tags, for every resource that can carry them. `plumbline:token` holds the token. */
   readonly tags: Readonly<Record<string, string>>;
   /** The name for a resource whose properties give none: lower case, starting with a letter, unique to the token. */

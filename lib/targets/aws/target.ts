@@ -187,7 +187,7 @@ class CloudAttempt {
       driverFor(location.type, this.#applied()),
       this.#reach.context(call.account, location, owner),
     ]);
-    return { driver, context: { ...context, changeToken: token } };
+    return { driver, context: { ...context, changeToken: token, brief: true } };
   }
 
   /** The properties with attributes filled in, as they will be recorded. */

@@ -1,3 +1,4 @@
+import { CreateAliasCommand, DeleteAliasCommand, KMSClient } from '@aws-sdk/client-kms';
 import { ListTagsForResourceCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { describe, expect, test } from 'vitest';
 import type { TrackedResource } from '../../../lib/model/cloud.ts';
@@ -7,7 +8,7 @@ import { driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { tagList } from '../../../lib/targets/aws/drivers/tags.ts';
 import { classify } from '../../../lib/targets/aws/errors.ts';
 import { observeAws } from '../../../lib/targets/aws/observe.ts';
-import { driverContract, onMoto } from './contract.ts';
+import { driverContract, onMoto, type World } from './contract.ts';
 import { change, destroy, drifted, LOOPBACK_ALLOWED, make, read, type Made } from './lifecycle.ts';
 import { answering, team } from './surroundings.ts';
 import { leavesOthersAlone, unique } from './taken-names.ts';
@@ -90,6 +91,22 @@ onMoto('the drivers of parameters, tables and keys', (world) => {
       await world.aws.client(SSMClient).send(command);
       expect(drifted(made.applied, await read(made))).toEqual(['Value']);
       expect(JSON.stringify(await observed(made))).not.toContain('swordfish');
+    });
+
+    test('has its tags listed only when a search by those it shares misses it', async () => {
+      const given = { Type: 'String', Value: 'a', Tags: { team: 'web' } };
+      const made = [await world.make(PARAMETER, given), await world.make(PARAMETER, given)];
+      await change(made[1]!, { ...given, Tags: { team: 'data' } });
+      const listed: string[] = [];
+      const aws = answering(world.aws, {
+        ListTagsForResource: ({ ResourceId }, real) => (listed.push(ResourceId), real()),
+      });
+      const driver = await driverFor(PARAMETER, given);
+      const readings = await Promise.all(
+        made.map(({ context, id }) => driver.read({ ...context, aws }, id, given)),
+      );
+      expect(readings.map((each) => each?.properties.Tags)).toEqual([{ team: 'web' }, { team: 'data' }]);
+      expect(listed).toEqual([made[1]?.id]);
     });
 
     test("can't be a SecureString", () =>
@@ -283,7 +300,18 @@ onMoto('the drivers of parameters, tables and keys', (world) => {
     });
   });
 
-  driverContract(world, {
+  // moto's UpdateAlias deletes the alias, and then fails.
+  const repointing = (): World => {
+    const UpdateAlias = async (input: { AliasName: string; TargetKeyId: string }) => {
+      await world.aws.client(KMSClient).send(new DeleteAliasCommand(input));
+      return world.aws.client(KMSClient).send(new CreateAliasCommand(input));
+    };
+    const aws = () => answering(world.aws, { UpdateAlias });
+    return Object.create(world, {
+      make: { value: (type: string, given: never) => make(aws(), type, given) },
+    });
+  };
+  driverContract(repointing(), {
     type: ALIAS,
     given: async () => ({
       initial: { AliasName: unique('alias/shop'), TargetKeyId: (await key()).attributes.Arn },

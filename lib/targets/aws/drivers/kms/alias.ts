@@ -16,10 +16,6 @@ type Properties = { readonly AliasName: string; readonly TargetKeyId: string };
 /** A key is named by its id or its ARN. */
 const isSameKey = (a: string, b: string): boolean => a.split('/').at(-1) === b.split('/').at(-1);
 
-/** Emulators take only the id. Any other ARN is left for KMS to refuse. */
-const localId = ({ aws }: DriverContext, key: string): string =>
-  key.replace(`arn:${aws.partition}:kms:${aws.region}:${aws.accountId}:key/`, '');
-
 const tagsOfKey = (context: DriverContext, key: string): ParentTags => ({
   list: () => keyTags(context, key),
   set: (tag) => tagKey(context, key, [tag]),
@@ -62,9 +58,7 @@ export const driver: Driver<Properties> = {
   async update(context, AliasName, { TargetKeyId }, before) {
     if (before === undefined) return unmark(context, tagsOfKey(context, TargetKeyId));
     if (!isSameKey(visible(await targetOf(context, AliasName), AliasName), TargetKeyId))
-      await kms(context).send(
-        new UpdateAliasCommand({ AliasName, TargetKeyId: localId(context, TargetKeyId) }),
-      );
+      await kms(context).send(new UpdateAliasCommand({ AliasName, TargetKeyId }));
   },
 
   async read(context, id, applied) {

@@ -8,13 +8,19 @@ import {
   type ParameterType,
 } from '@aws-sdk/client-ssm';
 import { isExpression } from '../../../../model/expression.ts';
-import type { JsonObject } from '../../../../model/json.ts';
+import { isObject, type JsonObject } from '../../../../model/json.ts';
 import { Refused, type Driver, type DriverContext } from '../../driver.ts';
 import { required, visible } from '../absence.ts';
-import { isOutdated, withDefaults } from '../changes.ts';
+import { isEmpty, isOutdated, withDefaults } from '../changes.ts';
 import { createOrFind } from '../create-or-find.ts';
-import { hasToken, syncTags, tagList, tagMap, wantedTags, type Tagged } from '../tags.ts';
-import { deleteParameter, describeParameter, getParameter, parameterTags } from './parameter-calls.ts';
+import { hasToken, syncTags, tagList, wantedTags, type Tagged } from '../tags.ts';
+import {
+  deleteParameter,
+  describeParameter,
+  getParameter,
+  listTags,
+  presentTags,
+} from './parameter-calls.ts';
 
 type Properties = {
   readonly Name?: string;
@@ -91,7 +97,7 @@ export const driver: Driver<Properties> = {
 
   async find(context, properties) {
     const name = nameOf(context, properties);
-    return hasToken(context, await parameterTags(context.aws, name)) ? name : undefined;
+    return hasToken(context, await listTags(context.aws, name)) ? name : undefined;
   },
 
   async update(context, id, properties, before) {
@@ -110,7 +116,7 @@ export const driver: Driver<Properties> = {
     const resource = { ResourceType: 'Parameter', ResourceId: id } as const;
     await syncTags(
       context,
-      { live: await parameterTags(context.aws, id), properties: tagged(properties), before: tagged(before) },
+      { live: await listTags(context.aws, id), properties: tagged(properties), before: tagged(before) },
       {
         set: (Tags) => ssm(context).send(new AddTagsToResourceCommand({ ...resource, Tags })),
         remove: (TagKeys) => ssm(context).send(new RemoveTagsFromResourceCommand({ ...resource, TagKeys })),
@@ -121,16 +127,15 @@ export const driver: Driver<Properties> = {
   async read(context, id, applied) {
     const live = await getParameter(context.aws, id);
     if (live === undefined) return undefined;
-    const [settings, tags] = await Promise.all([
+    // The value as applied, so one that is looked up stays a lookup for whatever uses it.
+    const attributes = { Arn: required(live.ARN), Type: required(live.Type), Value: applied['Value'] ?? '' };
+    if (context.brief) return { id, properties: {}, attributes };
+    const tags = applied['Tags'];
+    const [settings, Tags] = await Promise.all([
       settingsOf(context, id, live, applied),
-      Object.keys(applied['Tags'] ?? {}).length > 0 ? parameterTags(context.aws, id) : undefined,
+      isObject(tags) && !isEmpty(tags) ? presentTags(context.aws, { name: id, tags }) : undefined,
     ]);
-    return {
-      id,
-      properties: { ...settings, Tags: tags && tagMap(tags) },
-      // As applied, so a value that is looked up stays a lookup for whatever uses it.
-      attributes: { Arn: required(live.ARN), Type: required(live.Type), Value: applied['Value'] ?? '' },
-    };
+    return { id, properties: { ...settings, Tags }, attributes };
   },
 
   async delete(context, id) {
