@@ -16,7 +16,7 @@ const RECORDED = new Set(
    scope project environment allow_prune drift_policy require_approval cloud_accounts allow_modules freeze_windows
    source prune adopt allow_mass_prune allow_weaken no_deploy git_sha emergency only keys mode delete_data
    branch path interval_seconds webhook_only enabled apply deploy write_back reapply
-   sensitive address addresses all expected_version
+   sensitive address addresses all dry_run expected_version
    confirm_stack reason pinned_revision status noop replayed run version`.split(/\s+/),
 );
 const LONGEST_MEMBER = 8192;

@@ -126,7 +126,7 @@ export function list(takes: string, help: string, short?: string): Parameter<rea
 /** `usage` is how commander writes the argument, with NAME for its name. */
 function positional<Value>(
   help: string,
-  usage: '<NAME>' | '[NAME]' | '<NAME...>',
+  usage: '<NAME>' | '[NAME]' | '<NAME...>' | '[NAME...]',
   parse: (given: string, earlier: Value | undefined) => Value,
 ): Parameter<Value> {
   return {
@@ -146,6 +146,9 @@ export const optionalArgument = (help: string): Parameter<string | undefined> =>
 
 export const restArguments = (help: string): Parameter<readonly string[]> =>
   positional<readonly string[]>(help, '<NAME...>', (given, earlier = []) => [...earlier, given]);
+
+export const optionalRestArguments = (help: string): Parameter<readonly string[] | undefined> =>
+  positional<readonly string[] | undefined>(help, '[NAME...]', (given, earlier = []) => [...earlier, given]);
 
 export const numberArgument = (range: Range, help: string): Parameter<number> =>
   positional(help, '<NAME>', (given) => parseWholeNumber(given, range));

@@ -18,7 +18,8 @@ export interface Answer {
 export class Session {
   readonly host: Host;
   readonly format: Format;
-  exitStatus: ExitStatus = EXIT.done;
+  /** One of `EXIT`, or that of the command that `exec` ran. */
+  exitStatus: number = EXIT.done;
   /** The files that were read, to quote under an issue. */
   sources: Sources | undefined;
   /** Of the service in use, if it outlasts this command. */

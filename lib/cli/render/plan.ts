@@ -96,7 +96,7 @@ export function shown(value: string): string {
   return value === '' || value !== value.trim() ? JSON.stringify(value) : value;
 }
 
-function fieldLines(rows: readonly FieldChange[], indent: string): Line[] {
+export function fieldLines(rows: readonly FieldChange[], indent: string): Line[] {
   const widths = rows.map(({ path }) => (path.length > WIDEST_ALIGNED_PATH ? 0 : path.length));
   const width = widths.reduce((a, b) => Math.max(a, b), 0);
   return rows.map((row) => fieldLine(row, width, indent));

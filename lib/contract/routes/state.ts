@@ -166,7 +166,12 @@ export const stateRoutes = {
     summary: 'Stop tracking instances, with nothing destroyed',
     input: Type.Object({
       params,
-      body: closed({ addresses: Type.Optional(addresses), all: option('Every instance.'), ...expected }),
+      body: closed({
+        addresses: Type.Optional(addresses),
+        all: option('Every instance.'),
+        dry_run: option('Only say what would go.'),
+        ...expected,
+      }),
     }),
     output: Edited,
   },

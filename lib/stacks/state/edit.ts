@@ -30,11 +30,11 @@ export async function restoreState(
 
 export function removeFromState(
   visit: StateVisit,
-  { addresses, all = false, expected_version: expected }: Input<'removeFromState'>['body'],
+  { addresses, all = false, dry_run: dryRun, expected_version: expected }: Input<'removeFromState'>['body'],
 ): Promise<Output<'removeFromState'>> {
   if (all === (addresses !== undefined))
     throw new PlumblineError('invalid_request', 'Give either addresses or all');
-  return editObjects(visit, { cause: 'rm', expected }, (objects, file) => {
+  return editObjects(visit, { cause: 'rm', expected, dryRun }, (objects, file) => {
     const removed = addresses?.flatMap((address) => select(objects, address)) ?? objects;
     removeInstances(file, new Set(removed.map(({ address }) => address)));
     return removed;
@@ -80,13 +80,14 @@ export async function discard(visit: StackVisit, id: string): Promise<Output<'di
 /** `change` edits the file in place, and gives the objects that it changed. With none, no version is made. */
 async function editObjects(
   visit: StateVisit,
-  edit: Omit<Edit, 'base'>,
+  { dryRun, ...edit }: Omit<Edit, 'base'> & { readonly dryRun?: boolean },
   change: (objects: readonly StateObject[], file: StateFile) => readonly StateObject[],
 ): Promise<Output<'taintState'>> {
   const base = await requireVersion(visit.engine, visit.address);
   const file = await readFile(visit.engine, base);
   const addresses = [...new Set(change(objectsOf(file), file).map(({ address }) => address))];
-  const version = addresses.length === 0 ? toVersion(base) : await save(visit, file, { ...edit, base });
+  const version =
+    dryRun || addresses.length === 0 ? toVersion(base) : await save(visit, file, { ...edit, base });
   return { ...version, addresses };
 }
 

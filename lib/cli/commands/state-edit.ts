@@ -1,0 +1,86 @@
+import { resolve } from 'node:path';
+import { LIMITS } from '../../model/limits.ts';
+import type {
+  MarkOptions,
+  PushOptions,
+  RemoveOptions,
+  RestoreOptions,
+  UnlockOptions,
+} from '../catalog/state.ts';
+import { confirm } from '../consent.ts';
+import { ByteBudget, invalid, readText, wellEncoded } from '../input/read.ts';
+import { diffLines, nowAt } from '../render/state.ts';
+import { counted, toned } from '../render/text.ts';
+import type { Session } from '../session.ts';
+import { reachState } from './state-target.ts';
+
+export async function push(options: PushOptions, session: Session): Promise<void> {
+  const { file } = options;
+  const { cwd, stdin } = session.host;
+  const [source, name] = file === '-' ? [stdin, 'Standard input'] : [resolve(cwd, file), file];
+  const content = wellEncoded(
+    await readText(source, name, new ByteBudget(LIMITS.stateBytes, 'a state')),
+    name,
+  );
+  const { client, params } = await reachState(options, session);
+  const answer = await client.call('pushState', { params, body: { content } });
+  session.answer({ json: answer, text: [nowAt(answer)] });
+}
+
+export async function restore(options: RestoreOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const { number: version, yes } = options;
+  const { versions } = await client.call('listStateVersions', { params, query: { limit: 1 } });
+  const current = versions[0]?.version;
+  session.show(diffLines(await client.call('diffState', { params, query: { from: current, to: version } })));
+  await confirm(session.host, {
+    text: `Restore version ${version}? It changes the state, and no resource.`,
+    yes,
+  });
+  const answer = await client.call('restoreState', { params, body: { version, expected_version: current } });
+  session.answer({ json: answer, text: [nowAt(answer)] });
+}
+
+export async function remove(options: RemoveOptions, session: Session): Promise<void> {
+  const { all, yes } = options;
+  const addresses = options.addresses && [...options.addresses];
+  if (Boolean(all) === Boolean(addresses)) throw invalid('Give either addresses or --all');
+  const { client, params } = await reachState(options, session);
+  const preview = await client.call('removeFromState', { params, body: { addresses, all, dry_run: true } });
+  session.show(preview.addresses.map((address) => [toned('removed', '- '), address]));
+  await confirm(session.host, {
+    text: `Stop tracking ${counted(preview.addresses.length, 'instance')}? Nothing is destroyed.`,
+    yes,
+  });
+  const answer = await client.call('removeFromState', {
+    params,
+    body: { addresses, all, expected_version: preview.version },
+  });
+  session.answer({ json: answer, text: [nowAt(answer)] });
+}
+
+export const taint = (options: MarkOptions, session: Session): Promise<void> =>
+  mark('taintState', options, session);
+export const untaint = (options: MarkOptions, session: Session): Promise<void> =>
+  mark('untaintState', options, session);
+
+async function mark(
+  route: 'taintState' | 'untaintState',
+  options: MarkOptions,
+  session: Session,
+): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const answer = await client.call(route, { params, body: { addresses: [...options.addresses] } });
+  const done = route === 'taintState' ? 'Tainted' : 'Untainted';
+  const text =
+    answer.addresses.length === 0
+      ? [['Nothing to change.']]
+      : [[`${done} ${answer.addresses.join(', ')}.`], nowAt(answer)];
+  session.answer({ json: answer, text });
+}
+
+export async function unlock(options: UnlockOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const answer = await client.call('unlockState', { params, body: { id: options.id } });
+  session.answer({ json: answer, text: [[`The state ${params.stack}/${params.module} is unlocked.`]] });
+}

@@ -1,0 +1,51 @@
+import { pages } from '../../contract/client.ts';
+import type { QuarantinedState } from '../../contract/states.ts';
+import { compareText } from '../../model/json.ts';
+import type { DecisionOptions, EntryOptions, InspectionOptions, StackOptions } from '../catalog/state.ts';
+import { confirm } from '../consent.ts';
+import { entryLines, nowAt, quarantineLines } from '../render/state.ts';
+import type { Session } from '../session.ts';
+import { printContent, reachStack } from './state-target.ts';
+
+export async function list(options: StackOptions, session: Session): Promise<void> {
+  const { client, params } = await reachStack(options, session);
+  const entries: QuarantinedState[] = [];
+  for await (const page of pages((cursor) => client.call('listQuarantine', { params, query: { cursor } })))
+    entries.push(...page.quarantined);
+  const quarantined = entries.toSorted((a, b) => compareText(b.created_at, a.created_at));
+  session.answer({ json: { quarantined }, text: quarantineLines(quarantined) });
+}
+
+export async function show(
+  { id, sensitive, ...options }: InspectionOptions,
+  session: Session,
+): Promise<void> {
+  const { client, params } = await reachStack(options, session);
+  const entry = await client.call('getQuarantined', { params: { ...params, id }, query: { sensitive } });
+  session.answer({ json: entry, text: entryLines(entry) });
+}
+
+export async function pull({ id, ...options }: EntryOptions, session: Session): Promise<void> {
+  const { client, params } = await reachStack(options, session);
+  printContent(session, await client.call('pullQuarantined', { params: { ...params, id } }));
+}
+
+export async function accept({ id, yes, ...options }: DecisionOptions, session: Session): Promise<void> {
+  const { client, params } = await reachStack(options, session);
+  const entry = await client.call('getQuarantined', { params: { ...params, id } });
+  session.show(entryLines(entry));
+  await confirm(session.host, { text: 'Make this the current state?', yes });
+  const answer = await client.call('acceptQuarantined', {
+    params: { ...params, id },
+    body: { expected_version: entry.current_version },
+  });
+  session.answer({ json: answer, text: [nowAt(answer)] });
+}
+
+export async function discard({ id, yes, ...options }: DecisionOptions, session: Session): Promise<void> {
+  const { client, params } = await reachStack(options, session);
+  session.show(entryLines(await client.call('getQuarantined', { params: { ...params, id } })));
+  await confirm(session.host, { text: 'Erase it for good? The current state lacks what is marked +.', yes });
+  const answer = await client.call('discardQuarantined', { params: { ...params, id } });
+  session.answer({ json: answer, text: [[`Discarded ${id}.`]] });
+}

@@ -1,0 +1,88 @@
+import { pages } from '../../contract/client.ts';
+import type { StateStatus } from '../../contract/states.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { outputText } from '../../model/module.ts';
+import type {
+  DiffOptions,
+  OutputOptions,
+  ReadOptions,
+  ShowOptions,
+  StackOptions,
+  VersionOptions,
+} from '../catalog/state.ts';
+import { invalid } from '../input/read.ts';
+import { newest, olderNote } from '../newest.ts';
+import {
+  diffLines,
+  instanceLines,
+  instanceTitle,
+  outputLines,
+  statusLines,
+  versionLines,
+} from '../render/state.ts';
+import { toned } from '../render/text.ts';
+import type { Session } from '../session.ts';
+import { printContent, reachStack, reachState } from './state-target.ts';
+
+export async function status(options: StackOptions, session: Session): Promise<void> {
+  const { client, params } = await reachStack(options, session);
+  const states: StateStatus[] = [];
+  for await (const page of pages((cursor) => client.call('listStates', { params, query: { cursor } })))
+    states.push(...page.states);
+  session.answer({ json: { states }, text: statusLines(states) });
+}
+
+export async function list(options: ReadOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const answer = await client.call('getState', { params, query: { version: options.at } });
+  if (answer.instances.length === 0) session.note([['The state tracks nothing.']]);
+  session.answer({ json: answer, text: answer.instances.map(instanceTitle) });
+}
+
+export async function show(options: ShowOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const { at: version, address, sensitive } = options;
+  const answer = await client.call('getState', { params, query: { version, address, sensitive } });
+  session.answer({ json: answer, text: answer.instances.flatMap(instanceLines) });
+}
+
+export async function outputs(options: OutputOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const { at: version, name, sensitive } = options;
+  const answer = await client.call('getStateOutputs', { params, query: { version, sensitive } });
+  if (name === undefined) return session.answer({ json: answer, text: outputLines(answer.outputs) });
+
+  const output = answer.outputs.find((candidate) => candidate.name === name);
+  if (output === undefined) throw new PlumblineError('not_found', `The state has no output ${name}`);
+  if (output.value === undefined)
+    throw invalid(`The output ${name} is sensitive. Pass --sensitive to print it`);
+  if (session.format === 'json') session.answer({ json: output, text: [] });
+  else printContent(session, { content: `${outputText(output.value)}\n` });
+}
+
+export async function versions(options: VersionOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const { items, older } = await newest(options.limit ?? 20, async (query) => {
+    const page = await client.call('listStateVersions', { params, query });
+    return { ...page, items: page.versions };
+  });
+  session.answer({
+    json: { versions: items, next_cursor: older },
+    text: [...versionLines(items), ...olderNote(older)],
+  });
+}
+
+export async function diff(options: DiffOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  const { from, to, sensitive } = options;
+  const answer = await client.call('diffState', { params, query: { from, to, sensitive } });
+  session.answer({
+    json: answer,
+    text: [[toned('strong', `From version ${answer.from} to ${answer.to}`)], ...diffLines(answer)],
+  });
+}
+
+export async function pull(options: ReadOptions, session: Session): Promise<void> {
+  const { client, params } = await reachState(options, session);
+  printContent(session, await client.call('pullState', { params, query: { version: options.at } }));
+}

@@ -1,0 +1,35 @@
+import type { Client } from '../../contract/client.ts';
+import type { StackOptions, StateOptions } from '../catalog/state.ts';
+import { connect } from '../connection.ts';
+import { invalid } from '../input/read.ts';
+import type { Session } from '../session.ts';
+
+export async function reachStack(
+  { stack }: StackOptions,
+  session: Session,
+): Promise<{ client: Client; params: { stack: string } }> {
+  if (stack === undefined) throw invalid('Name the stack that keeps the state, with --stack');
+  return { client: (await connect(session)).client, params: { stack } };
+}
+
+export async function reachState(
+  options: StateOptions,
+  session: Session,
+): Promise<{ client: Client; params: { stack: string; module: string } }> {
+  const { client, params } = await reachStack(options, session);
+  return { client, params: { ...params, module: options.module ?? 'default' } };
+}
+
+/** Into a file or a pipe the text goes exactly as it is stored. */
+export function printContent(session: Session, answer: { readonly content: string }): void {
+  const { stdout } = session.host;
+  if (session.format === 'text' && !stdout.isTTY) stdout.write(answer.content);
+  else
+    session.answer({
+      json: answer,
+      text: answer.content
+        .trimEnd()
+        .split(/\r?\n/)
+        .map((line) => [line]),
+    });
+}

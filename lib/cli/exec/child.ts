@@ -1,0 +1,49 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { messageOf } from '../../model/error.ts';
+import type { Host } from '../host.ts';
+import { invalid, isMissing } from '../input/read.ts';
+
+const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+const KILLED_BY_SIGNAL = 128;
+
+/**
+ * Runs a program to its end, and gives its status as a shell would.
+ *
+ * It must get each signal once: at a second interrupt, Terraform quits without saving its state. A terminal
+ * sends its keys' signals to the program itself. Elsewhere the program has a process group of its own, so
+ * that a signal to ours reaches it only through us.
+ */
+export async function runChild([program = '', ...rest]: readonly string[], host: Host): Promise<number> {
+  if (program === '') throw invalid('The command is empty; is a shell variable unset?');
+  const { cwd, env, stdin, stdout, stderr } = host;
+  const streams = [stdin, stdout, stderr];
+  const detached = process.platform !== 'win32' && !streams.some(({ isTTY }) => isTTY);
+  const stdio = streams.map((stream) =>
+    'fd' in stream && typeof stream.fd === 'number' ? stream.fd : 'pipe',
+  );
+  const child = spawn(program, rest, { cwd, env, stdio, detached });
+  // A program needn't read all its input.
+  if (child.stdin) stdin.pipe(child.stdin).on('error', () => {});
+  child.stdout?.pipe(stdout, { end: false });
+  child.stderr?.pipe(stderr, { end: false });
+
+  const pass = (signal: NodeJS.Signals): void => {
+    if (signal === 'SIGTERM' || signal === 'SIGHUP') child.kill(signal);
+    // To the whole group, as from a terminal: the program may be a script that runs Terraform.
+    else if (detached && child.pid && child.exitCode === null && child.signalCode === null)
+      process.kill(-child.pid, signal);
+  };
+  for (const signal of SIGNALS) process.on(signal, pass);
+  try {
+    await once(child, 'close');
+    return child.signalCode ? KILLED_BY_SIGNAL + constants.signals[child.signalCode] : (child.exitCode ?? 1);
+  } catch (error) {
+    throw invalid(
+      `Can't run ${program}: ${isMissing(error) ? 'no such program is on PATH' : messageOf(error)}`,
+    );
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, pass);
+  }
+}

@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { Reply } from '../../contract/route.ts';
+import { messageOf, PlumblineError } from '../../model/error.ts';
+import { toned } from '../render/text.ts';
+import type { Session } from '../session.ts';
+
+const BAD_GATEWAY = 502;
+
+/**
+ * Serves the command on loopback until the session closes, and gives the address. A refusal that `answer`
+ * throws is also told to the user, since a program may show no more of it than its status.
+ */
+export async function serveOnLoopback(
+  session: Session,
+  answer: (request: IncomingMessage) => Promise<Reply>,
+): Promise<string> {
+  const refuse = (error: unknown): Reply => {
+    const refusal =
+      error instanceof PlumblineError ? error : new PlumblineError('internal_error', messageOf(error));
+    session.note([[toned('error', 'Plumbline: '), refusal.message, toned('faint', ` [${refusal.code}]`)]]);
+    return { status: refusal.status || BAD_GATEWAY, body: JSON.stringify(refusal) };
+  };
+  const server = createServer((request, response) => {
+    void answer(request)
+      .catch(refuse)
+      .then(({ status, headers, body }) =>
+        response.writeHead(status, { ...headers, connection: 'close' }).end(body),
+      );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  session.atClose(async () => {
+    const closed = once(server.close(), 'close');
+    server.closeAllConnections();
+    await closed;
+  });
+  const address = server.address();
+  return `http://127.0.0.1:${typeof address === 'object' ? address?.port : ''}`;
+}

@@ -1,0 +1,125 @@
+import type { Output } from '../../contract/routes.ts';
+import type {
+  QuarantinedState,
+  StateDiff,
+  StateInstance,
+  StateOutput,
+  StateStatus,
+  StateVersion,
+} from '../../contract/states.ts';
+import { outputText } from '../../model/module.ts';
+import { HIDDEN } from '../../model/plan.ts';
+import { fieldLines, INDENT, MARKS, shown } from './plan.ts';
+import { facts, table } from './table.ts';
+import { BLANK, counted, toned, type Line } from './text.ts';
+
+export function statusLines(states: readonly StateStatus[]): Line[] {
+  return table(
+    states,
+    {
+      MODULE: ({ module }) => module,
+      VERSION: ({ current }) => current?.version,
+      RESOURCES: ({ current }) => current?.resources,
+      UPDATED: ({ current }) => current?.created_at,
+      BY: ({ current }) => current?.actor,
+      LOCK: ({ lock }) =>
+        lock &&
+        `${lock.id} held by ${lock.actor}${lock.who ? ` (${lock.who})` : ''} since ${lock.created_at}`,
+    },
+    'The stack has no states.',
+  );
+}
+
+export function versionLines(versions: readonly StateVersion[]): Line[] {
+  return table(
+    versions,
+    {
+      VERSION: ({ version }) => version,
+      SERIAL: ({ serial }) => serial,
+      RESOURCES: ({ resources }) => resources,
+      TIME: (version) => version.created_at,
+      BY: ({ actor }) => actor,
+      CAUSE: ({ cause }) => cause,
+    },
+    'No versions.',
+  );
+}
+
+export function nowAt({ version, serial, resources }: StateVersion): Line {
+  return [`The state is at version ${version}, with serial ${serial} and ${counted(resources, 'resource')}.`];
+}
+
+export function instanceTitle({ address, tainted, deposed }: StateInstance): Line {
+  return [
+    address,
+    tainted ? toned('warning', '  (tainted)') : '',
+    deposed === undefined ? '' : toned('warning', `  (deposed ${deposed})`),
+  ];
+}
+
+export function instanceLines(instance: StateInstance, index: number): Line[] {
+  const { provider, schema_version: schemaVersion, dependencies, attributes = {} } = instance;
+  const notes = [
+    provider,
+    `schema version ${schemaVersion}`,
+    dependencies.length > 0 && `depends on ${dependencies.join(', ')}`,
+  ];
+  return [
+    ...(index === 0 ? [] : [BLANK]),
+    instanceTitle(instance),
+    ...notes.flatMap((note) => (note ? [[toned('faint', `  # ${note}`)]] : [])),
+    ...Object.entries(attributes).map(([path, value]) => [`  ${path} = ${shown(value)}`]),
+  ];
+}
+
+export function outputLines(outputs: readonly StateOutput[]): Line[] {
+  if (outputs.length === 0) return [['The state has no outputs.']];
+  return outputs.map(({ name, value }) => [
+    `${name} = ${value === undefined ? HIDDEN : shown(outputText(value))}`,
+  ]);
+}
+
+export function diffLines({ resources, outputs }: StateDiff): Line[] {
+  if (resources.length + outputs.length === 0) return [['No resource or output differs.']];
+  return [
+    ...resources.flatMap(({ name, action, fields = [] }) => [
+      ['  ', MARKS[action], ' ', toned('strong', name)],
+      ...fieldLines(fields, INDENT),
+    ]),
+    ...fieldLines(
+      outputs.map((row) => ({ ...row, path: `output.${row.path}` })),
+      '  ',
+    ),
+  ];
+}
+
+export function quarantineLines(entries: readonly QuarantinedState[]): Line[] {
+  return table(
+    entries,
+    {
+      ID: ({ id }) => id,
+      MODULE: ({ module }) => module,
+      SERIAL: ({ serial }) => serial,
+      RESOURCES: ({ resources }) => resources,
+      TIME: (entry) => entry.created_at,
+      BY: ({ actor }) => actor,
+      REASON: ({ reason }) => reason,
+    },
+    'The quarantine is empty.',
+  );
+}
+
+export function entryLines(entry: Output<'getQuarantined'>): Line[] {
+  const { module, actor, created_at: at, reason, lineage, serial, diff } = entry;
+  return [
+    ...facts({
+      Module: module,
+      Sent: `${at} by ${actor}`,
+      Refused: reason,
+      Lineage: lineage,
+      Serial: serial,
+    }),
+    BLANK,
+    ...(diff ? diffLines(diff) : [['It is not a readable state. Pull it, mend it, and push it.']]),
+  ];
+}
