@@ -85,6 +85,7 @@ export const PERMISSIONS: Record<FunctionName, Permission[]> = {
   sync: [readSecrets, readTable, writeTable, ...eraseBlobs, wakeWorker],
   console: [readSecrets, readTable, ...keepSessions],
   state: [readSecrets, readTable, inPartitions(['audit#', 'state'], writeTable), ...useStates],
+  runner: [readSecrets, readTable, writeTable, ...useBlobs],
   worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles],
   schedule: [readSecrets, inPartitions(['due#'], onTable('Query')), wakeWorker],
 };

@@ -30,6 +30,17 @@ async function bundle(options: BuildOptions): Promise<Map<string, string>> {
   return new Map(outputFiles.map(({ path, text }) => [relative('.', path), text]));
 }
 
+export function runnerBundle(outdir: string): Promise<Map<string, string>> {
+  return bundle({
+    ...WITH_DEPENDENCIES,
+    entryPoints: { index: 'lib/runner/main.ts' },
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    splitting: false,
+    external: ['web-tree-sitter'],
+  });
+}
+
 /** Everything that belongs in dist/, by path. */
 export async function compile(): Promise<Map<string, string>> {
   const parts = await Promise.all([
@@ -41,6 +52,7 @@ export async function compile(): Promise<Map<string, string>> {
       external: ['classic-level', 'dynalite', 'web-tree-sitter'],
     }),
     bundle({ entryPoints: { index: 'lib/index.ts' }, outdir: 'dist', packages: 'external' }),
+    runnerBundle('dist/runner'),
     declarations(),
     ...[...GROUPS, 'worker', 'schedule'].map((name) =>
       bundle({

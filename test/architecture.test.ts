@@ -8,7 +8,7 @@ const LAYERS = [
   ['model'],
   ['contract', 'documents', 'store'],
   ['plan', 'access', 'cost', 'git'],
-  ['policy', 'export', 'control-plane'],
+  ['policy', 'export', 'control-plane', 'runner'],
   ['targets'],
   ['apply'],
   ['stacks'],
@@ -21,6 +21,7 @@ const PURE = ['model', 'documents', 'plan'];
 const ONLY_FROM: Record<string, string[]> = {
   documents: PURE,
   plan: PURE,
+  runner: ['model', 'contract', 'cost'],
   console: ['model', 'contract', 'console'],
 };
 const PURE_PACKAGES =

@@ -1,18 +1,13 @@
 import { openAppSecret, openSecret } from '../control-plane/secrets.ts';
 import type { Settings } from '../model/settings.ts';
 import type { CloudAccess } from '../stacks/cloud/access.ts';
+import type { Launcher, RunnerAccess } from '../stacks/runner/access.ts';
 import type { AwsEnvironment } from '../targets/aws/reach.ts';
 import type { Services } from './services.ts';
 
 /** The worker's way into AWS accounts. None of it loads until a job needs it. */
 export function cloudAccess({ registry }: Services): CloudAccess {
-  const environment = (settings: Settings): AwsEnvironment => ({
-    settings,
-    openAccountSecret: async (ref) => {
-      const [stack = '', name] = ref.split('/');
-      return name === undefined ? undefined : openSecret(registry, { kind: 'Stack', owner: stack }, name);
-    },
-  });
+  const environment = (settings: Settings): AwsEnvironment => awsEnvironment(registry, settings);
   return {
     observe: async (settings, questions) =>
       (await import('../targets/aws/observe.ts')).observeAws(environment(settings), questions),
@@ -24,5 +19,24 @@ export function cloudAccess({ registry }: Services): CloudAccess {
         stack,
         openAppSecret: (app, name, fingerprint) => openAppSecret(registry, app, name, fingerprint),
       }),
+  };
+}
+
+/** The worker's way to runners, and to the credentials that it gives them. */
+export function runnerAccess({ registry }: Services, launcher: Launcher | undefined): RunnerAccess {
+  return {
+    launcher,
+    accountVariables: async (settings, account, purpose) =>
+      (await import('../targets/opentofu/credentials.ts')).accountVariables(awsEnvironment(registry, settings), account, purpose),
+  };
+}
+
+function awsEnvironment(registry: Services['registry'], settings: Settings): AwsEnvironment {
+  return {
+    settings,
+    openAccountSecret: async (ref) => {
+      const [stack = '', name] = ref.split('/');
+      return name === undefined ? undefined : openSecret(registry, { kind: 'Stack', owner: stack }, name);
+    },
   };
 }

@@ -6,6 +6,7 @@ import { approvalOperations } from './operations/approval.ts';
 import { consoleOperations } from './operations/console.ts';
 import { controlPlaneOperations } from './operations/control-plane.ts';
 import { planOperations } from './operations/plan.ts';
+import { runnerOperations } from './operations/runner.ts';
 import { stacksOperations } from './operations/stacks.ts';
 import { stateOperations } from './operations/state.ts';
 import { syncOperations } from './operations/sync.ts';
@@ -18,6 +19,7 @@ export const OPERATIONS: { readonly [In in Group]: Operations<RouteIdIn<In>> } =
   stacks: stacksOperations,
   'control-plane': controlPlaneOperations,
   sync: syncOperations,
+  runner: runnerOperations,
   state: stateOperations,
   console: consoleOperations,
 };

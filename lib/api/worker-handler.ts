@@ -1,7 +1,8 @@
 import middy from '@middy/core';
 import type { Context, SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { wake } from '../stacks/jobs/worker.ts';
-import { cloudAccess } from './cloud-access.ts';
+import type { Launcher } from '../stacks/runner/access.ts';
+import { cloudAccess, runnerAccess } from './cloud-access.ts';
 import { replayWith } from './replay.ts';
 import type { Services } from './services.ts';
 
@@ -11,8 +12,10 @@ const WORKING_SHARE = 0.8;
 /** Reports the messages whose job failed, so that one that keeps failing reaches the dead-letter queue. */
 export function createWorkerHandler(
   services: Services,
+  launcher?: Launcher,
 ): (event: SQSEvent, context: Context) => Promise<SQSBatchResponse> {
   const cloud = cloudAccess(services);
+  const runners = runnerAccess(services, launcher);
   return middy<SQSEvent, SQSBatchResponse>({ timeoutEarlyInMillis: 0 }).handler(
     async (event: SQSEvent, context: Context) => {
       const deadline = services.clock.now() + context.getRemainingTimeInMillis() * WORKING_SHARE;
@@ -20,7 +23,7 @@ export function createWorkerHandler(
       const failures = await Promise.all(
         event.Records.map(async ({ body, messageId }) => {
           try {
-            await wake({ ...services, log, cloud }, body, deadline, replayWith(services));
+            await wake({ ...services, log, cloud, runners }, body, deadline, replayWith(services));
             return [];
           } catch (error) {
             log.error({ err: error, job: body }, 'job failed');

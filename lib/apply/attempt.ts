@@ -2,10 +2,10 @@ import type { Clock } from '../model/clock.ts';
 import type { Refusal } from '../model/error.ts';
 import { redact } from '../model/redact.ts';
 import type { Call, Step } from '../model/step.ts';
-import type { Outcome, Target } from '../targets/target.ts';
+import type { Attempt, Outcome, Target } from '../targets/target.ts';
 import type { Journal } from './journal.ts';
 import { outputsOf, stepToken } from './outputs.ts';
-import type { StepEntry } from './progress.ts';
+import type { Entry, StepEntry } from './progress.ts';
 
 export interface Run {
   readonly id: string;
@@ -48,12 +48,20 @@ export async function advanceStep(run: Run, index: number): Promise<void> {
     sinceIntentMs: now - last,
     outputs: outputsOf(run.steps, progress),
   };
-  const { stop } = progress;
   let outcome: Outcome;
   if (progress.steps.get(index)?.type === 'intent' && starts) outcome = await target.start(attempt);
-  else if (!starts && waiting?.cursor === undefined) outcome = await target.recover(attempt);
-  else outcome = stop ? { status: 'refused', ...stop } : await target.poll(attempt, waiting?.cursor ?? '');
-  await journal.append(entryFor(run, ofStep, step.call, before, outcome));
+  else outcome = await goOn(target, attempt, starts ? '' : waiting?.cursor, progress.stop);
+  const notes = (outcome.notes ?? []).map((note): Entry => ({ type: 'note', item: ofStep.item, note }));
+  const entries = [...notes, entryFor(run, ofStep, step.call, before, outcome)];
+  await Promise.all(entries.map((entry) => journal.append(entry)));
+}
+
+/** Without a cursor, what became of the last attempt is unknown. */
+async function goOn(target: Target, attempt: Attempt, cursor: string | undefined, stop: Refusal | undefined): Promise<Outcome> {
+  const windingDown = stop && target.windDown?.(attempt, cursor, stop);
+  if (windingDown) return windingDown;
+  if (cursor === undefined) return target.recover(attempt);
+  return stop ? { status: 'refused', ...stop } : target.poll(attempt, cursor);
 }
 
 function resourceOf(call: Call): string | undefined {

@@ -4,7 +4,7 @@ import { sortable, type Table } from '../store/table.ts';
 import { readSlots } from './journal.ts';
 import type { Entry } from './progress.ts';
 
-const EVENT_TYPES: Readonly<Record<Entry['type'], RunEvent['type']>> = {
+const EVENT_TYPES: Readonly<Record<Exclude<Entry['type'], 'note'>, RunEvent['type']>> = {
   takeover: 'resumed',
   intent: 'started',
   pending: 'waiting',
@@ -45,6 +45,7 @@ function isNews(entry: Entry, slot: number, at: string): boolean {
 }
 
 function eventOf(entry: Entry, at: string): RunEvent {
+  if (entry.type === 'note') return { at, key: entry.item, ...entry.note };
   return {
     at,
     type: EVENT_TYPES[entry.type],

@@ -11,6 +11,8 @@ export interface JournalSlot {
 }
 
 const SLOT = new Format<JournalSlot>('journal-slot', 1);
+/** A module may bring thousands of notes at once, and a slot is one DynamoDB item. */
+const ENTRIES_PER_SLOT = 200;
 const partitionOf = (run: string): string => `journal#${run}`;
 
 /** Another worker has taken the run over. */
@@ -62,11 +64,11 @@ export class Journal {
    * together share a slot. After one failure every append fails, as this writer no longer knows where it stands.
    */
   append(entry: Entry): Promise<void> {
-    if (this.#open === undefined) {
+    if (this.#open === undefined || this.#open.entries.length >= ENTRIES_PER_SLOT) {
       const entries: Entry[] = [];
       const written = this.#lastWrite.then(async () => {
         await new Promise(setImmediate);
-        this.#open = undefined;
+        if (this.#open?.entries === entries) this.#open = undefined;
         await this.#writeAsWorker(entries);
       });
       this.#open = { entries, written };

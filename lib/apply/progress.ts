@@ -1,6 +1,7 @@
 import type { Attributes } from '../model/cloud.ts';
 import type { Refusal } from '../model/error.ts';
 import type { Key } from '../model/key.ts';
+import type { Note } from '../targets/target.ts';
 
 interface OfStep {
   readonly step: number;
@@ -33,6 +34,8 @@ export type StepEntry =
 
 export type Entry =
   | StepEntry
+  /** It is only for people to read. */
+  | { readonly type: 'note'; readonly item: Key; readonly note: Note }
   /** A worker begins. Whoever wrote before it may write no more. */
   | { readonly type: 'takeover' }
   /** Start nothing more. Anyone may write this. */

@@ -11,7 +11,7 @@ export const GROUPS = [
   'control-plane',
   'sync',
   'state',
-  'console',
+  'console', 'runner',
 ] as const;
 export type Group = (typeof GROUPS)[number];
 

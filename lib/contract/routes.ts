@@ -7,6 +7,7 @@ import { exportRoutes } from './routes/export.ts';
 import { governanceRoutes } from './routes/governance.ts';
 import { oversightRoutes } from './routes/oversight.ts';
 import { policyRoutes } from './routes/policy.ts';
+import { runnerRoutes } from './routes/runner.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { stackRoutes } from './routes/stacks.ts';
 import { stateRoutes } from './routes/state.ts';
@@ -28,6 +29,7 @@ export const ROUTES = {
   ...policyRoutes,
   ...controlPlaneRoutes,
   ...tokenRoutes,
+  ...runnerRoutes,
   ...sessionRoutes,
   ...consoleRoutes,
 };

@@ -11,6 +11,7 @@ import { holdFolder } from './folder-lock.ts';
 import { loadAdminToken, loadMasterKey } from './folder-secrets.ts';
 import { startGateway, type Gateway, type GatewayOptions } from './gateway.ts';
 import { Invocations, sqsEvent } from './lambda.ts';
+import { ProcessLauncher } from './process-launcher.ts';
 import { ProcessQueue } from './process-queue.ts';
 import { repeat } from './repeat.ts';
 
@@ -85,9 +86,11 @@ async function start(
   });
 
   const stopping = new AbortController();
-  const background = runInBackground(services, backend.inbox, invocations, log, stopping.signal);
+  const launcher = new ProcessLauncher({ log, env: process.env });
+  const background = runInBackground(services, launcher, backend.inbox, invocations, log, stopping.signal);
   onClose(async () => {
     stopping.abort();
+    await launcher.close();
     await Promise.all([gateway.close(), background, invocations.untilIdle()]);
   });
 
@@ -115,12 +118,13 @@ function httpFunctions(services: Services, invocations: Invocations): GatewayOpt
 
 async function runInBackground(
   services: Services,
+  launcher: ProcessLauncher,
   inbox: Inbox,
   invocations: Invocations,
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {
-  const worker = createWorkerHandler(services);
+  const worker = createWorkerHandler(services, launcher);
   const work = (message: string): void => {
     if (signal.aborted) return;
     invocations

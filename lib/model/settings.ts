@@ -6,8 +6,6 @@ export interface SettingDefinition<Value = unknown> {
   readonly default: Value;
   /** Completes the sentence "the value must be …". */
   readonly expects: string;
-  /** Nothing reads the setting yet. */
-  readonly reserved?: boolean;
   parse(text: string): Value | undefined;
   format(value: Value): string;
   /** Present on a guarded setting: whether the change relaxes a safeguard. */
@@ -55,7 +53,6 @@ const removingOne = {
   weakens: (from: readonly string[], to: readonly string[]): boolean =>
     from.some((name) => !to.includes(name)),
 };
-const reserved = { reserved: true };
 
 const DAY = 86_400;
 const MIB = 1024 * 1024;
@@ -82,16 +79,15 @@ const DEFINITIONS = {
   },
   'stacks.drift_interval_seconds': whole(900, [1, 30 * DAY], 'The time between drift checks of a stack.'),
   'stacks.sync_min_free_mb': whole(64, [0, 1_000_000], 'The free memory that a checkout needs.'),
-  'cloud.engine_timeout_seconds': whole(1800, [1, DAY], 'How long a cloud plan may take.'),
+  'cloud.engine_timeout_seconds': whole(1800, [1, DAY], "How long a cloud plan, or a Module's apply, may take."),
   'cloud.plan_ttl_seconds': whole(DAY, [1, 30 * DAY], 'How long a cloud plan lasts.'),
   'cloud.max_destroys': {
     ...whole(10, [0, 1_000_000], 'The most cloud resources that one apply destroys.'),
     ...raising,
   },
   'modules.allow_provisioners': {
-    ...flag(false, 'Lets modules run provisioners.'),
+    ...flag(false, 'Lets modules run provisioners and `external` data sources.'),
     ...turningOn,
-    ...reserved,
   },
   'network.allow_private_addresses': {
     ...flag(false, 'Lets the service call loopback and private addresses.'),

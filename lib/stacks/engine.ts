@@ -9,6 +9,7 @@ import type { Keyring } from '../store/keyring.ts';
 import type { Table } from '../store/table.ts';
 import type { CloudAccess } from './cloud/access.ts';
 import type { Jobs } from './jobs/jobs.ts';
+import type { RunnerAccess } from './runner/access.ts';
 
 /** What the use cases work with. An entry point builds it once. */
 export interface Engine {
@@ -20,6 +21,7 @@ export interface Engine {
   readonly clock: Clock;
   readonly log: Logger;
   readonly cloud?: CloudAccess;
+  readonly runners?: RunnerAccess;
   /** Where the service is reached, with no last slash. It is configured, and never taken from a request. */
   readonly publicUrl: () => string;
   settings(): Promise<Settings>;

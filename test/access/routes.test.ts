@@ -111,6 +111,14 @@ const CASES: Record<RouteId, Case> = {
   listIdentityProviders: { may: NOBODY },
   putIdentityProvider: { may: NOBODY },
   deleteIdentityProvider: { may: NOBODY },
+  // No token opens these: they take a job's own.
+  claimRunnerJob: { may: NOBODY },
+  getRunnerInput: { may: NOBODY },
+  beatRunnerJob: { may: NOBODY, body: { batch: 1, events: [] } },
+  putRunnerUpload: { may: NOBODY, body: { data: '' } },
+  reportRunnerJob: { may: NOBODY, body: {} },
+  getRunnerState: { may: NOBODY },
+  postRunnerState: { may: NOBODY, body: {} },
   listSignInMethods: { may: 'anyone' },
   // No token opens these three: they take the console's own page.
   beginSignIn: { may: NOBODY, body: { provider: 'staff' } },
@@ -179,6 +187,9 @@ describe('who may call each route', () => {
       name: 'KEY',
       run,
       id: 'admin',
+      job: '0'.repeat(32),
+      upload: 'saved',
+      part: '0',
       module: 'default',
     };
     if (routeOf(id).group === 'state') {

@@ -278,7 +278,7 @@ describe('docs/documents.md', () => {
         definition.format(definition.default) || 'none',
         definition.expects.replace('a whole number from ', ''),
         definition.weakens !== undefined,
-        `${definition.description}${definition.reserved ? ' Reserved.' : ''}`,
+        definition.description,
       ]),
     );
   });

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, beforeEach, describe, onTestFinished } from 'vites
 import type { StackApplyAnswer } from '../../lib/contract/answers.ts';
 import type { JsonObject } from '../../lib/model/json.ts';
 import type { StackSettings } from '../../lib/model/stack.ts';
+import type { Launcher } from '../../lib/stacks/runner/access.ts';
 import type { Queue } from '../../lib/store/queue.ts';
 import { lacksMoto, startMoto, type Emulator } from './emulators.ts';
 import { doc, install, type Installation } from './installation.ts';
@@ -105,14 +106,15 @@ interface Options {
   account?: JsonObject;
   /** Laid over the settings of the stack `shop`. */
   stack?: Partial<StackSettings>;
+  launcher?: Launcher;
 }
 
 /**
  * An installation whose stack `shop` may prune, and may use the account `main` on moto. `plan`, `apply` and
  * `approve` have the worker run; any other call that needs it goes through `working` or `ended`.
  */
-export async function installCloud(moto: Pick<Moto, 'endpoint'>, { account, stack }: Options = {}) {
-  const [service, aws] = await Promise.all([install(), startRelay(moto.endpoint)]);
+export async function installCloud(moto: Pick<Moto, 'endpoint'>, { account, stack, launcher }: Options = {}) {
+  const [service, aws] = await Promise.all([install({ launcher }), startRelay(moto.endpoint)]);
   onTestFinished(() => void aws.close());
   const worker = workerOf(service);
   const { working } = worker;

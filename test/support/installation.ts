@@ -14,6 +14,7 @@ import type { JsonObject } from '../../lib/model/json.ts';
 import { openEmbeddedStores } from '../../lib/local/embedded-stores.ts';
 import { startGateway } from '../../lib/local/gateway.ts';
 import { Invocations, sqsEvent } from '../../lib/local/lambda.ts';
+import type { Launcher } from '../../lib/stacks/runner/access.ts';
 
 export const ADMIN = 'the-first-admin-token-of-a-test';
 
@@ -43,7 +44,7 @@ type Options = Omit<StackRequest, 'files'> & { stack?: string };
  * The real handlers on real stores, behind the local gateway, until the test ends. Nothing happens in the
  * background: the test moves the clock, runs the schedule and delivers the queue's messages.
  */
-export async function install() {
+export async function install({ launcher }: { launcher?: Launcher } = {}) {
   const embedded = await openEmbeddedStores(undefined);
   const messages: string[] = [];
   const logs: string[] = [];
@@ -77,7 +78,7 @@ export async function install() {
     await embedded.close();
   });
 
-  const worker = createWorkerHandler(services);
+  const worker = createWorkerHandler(services, launcher);
   const schedule = createScheduleHandler(services);
   const deliver = (message: string) =>
     invocations.run('worker', 900_000, (context) => worker(sqsEvent(message), context));

@@ -52,8 +52,6 @@ export const setting: Kind<Static<typeof SettingSpec>> = {
     if (value !== undefined && definition && definition.parse(value) === undefined) {
       checker.report(['value'], `must be ${definition.expects}`);
     }
-    if (definition?.reserved)
-      checker.warn([], 'has no effect: the setting is reserved, and nothing reads it');
   },
   canonical: (spec, name) =>
     spec.value === undefined ? { reset: true } : { value: textInForce(name, spec) },

@@ -1,15 +1,118 @@
-import type { Refusal } from '../../model/error.ts';
-import type { ModulePlan, ModulePlanRequest } from '../../model/module.ts';
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { PlumblineError, type Refusal } from '../../model/error.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { ModulePlan, ModulePlanRequest, StateAddress, StatePosition } from '../../model/module.ts';
 import type { Settings } from '../../model/settings.ts';
+import { sendParcel, sha256 } from '../../runner/parcel.ts';
+import type { PlanInput } from '../../runner/work.ts';
+import { readPlan, type ShownPlan } from '../../targets/opentofu/read-plan.ts';
+import { secretTexts } from '../../targets/opentofu/secret-texts.ts';
 import { NeedsWorker } from '../cloud/access.ts';
+import { planTimeout } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
+import { StateLocked } from '../state/lock.ts';
+import { findRecord, nameOf } from '../state/records.ts';
+import type { RunnerAccess } from './access.ts';
+import { awaitEnd, launch, launcherOf, orderFor, release } from './lifecycle.ts';
+import {
+  blobOf,
+  eraseParts,
+  JOB,
+  jobKey,
+  keepUntil,
+  lastMomentOf,
+  MANIFEST,
+  ORDER,
+  PART,
+  partOf,
+  readUpload,
+  type Ending,
+  type PlanManifest,
+  type RunnerJob,
+} from './records.ts';
+
+/** Leaves a Lambda function of 15 minutes the time to say so. */
+const LONGEST_PLAN_MS = 12 * 60_000;
 
 /** Has a runner plan the module, and waits for it. */
 export async function planModule(
   engine: Engine,
-  _settings: Settings,
+  settings: Settings,
   request: ModulePlanRequest,
 ): Promise<ModulePlan | Refusal> {
-  if (engine.cloud === undefined) throw new NeedsWorker('Only the worker starts runners');
-  return { code: 'unavailable', message: `This installation has no runner for ${request.engine}` };
+  if (engine.runners === undefined) throw new NeedsWorker('Only the worker starts runners');
+  try {
+    return await plan(engine, engine.runners, settings, request);
+  } catch (error) {
+    if (error instanceof PlumblineError) return { code: error.code, message: error.message };
+    throw error;
+  }
+}
+
+/** A plan takes no lock, so it holds nobody up. It counts only if the state stood still, and free, meanwhile. */
+async function plan(
+  engine: Engine,
+  runners: RunnerAccess,
+  settings: Settings,
+  request: ModulePlanRequest,
+): Promise<ModulePlan> {
+  const { state, source, vars, secretVars, destroy, checkOnly } = request;
+  const secrets = secretTexts(secretVars);
+  const common = await orderFor(runners, settings, request, { purpose: 'plan', secrets });
+  const position = await restingPosition(engine, state);
+  const [id, now] = [randomBytes(16).toString('hex'), engine.clock.now()];
+  const job: RunnerJob = {
+    state,
+    input: blobOf(id, 'input'),
+    seenAt: now,
+    timesOutAt: now + Math.min(settings.get('cloud.engine_timeout_seconds') * 1000, LONGEST_PLAN_MS),
+    planExpiresAt: now + settings.get('cloud.plan_ttl_seconds') * 1000,
+  };
+  const content = Buffer.from(JSON.stringify({ source, vars, secretVars } satisfies PlanInput));
+  const input = await sendParcel('The module', content, (part, data) =>
+    keepUntil(engine, lastMomentOf(job), PART, partOf(job.input, part), data),
+  );
+  const order = { ...common, action: checkOnly ? 'check' : 'plan', root: source.root, destroy, input } as const;
+  await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
+
+  const ending = await runToEnd(engine, runners, id, job);
+  try {
+    if (ending.failure) throw new PlumblineError(ending.failure.code, ending.failure.message);
+    if (!isDeepStrictEqual(position, await restingPosition(engine, state)))
+      throw new PlumblineError('plan_stale', `The state ${nameOf(state)} changed during the plan; plan again`);
+    const json: ShownPlan & JsonObject = JSON.parse((await readUpload(engine, id, 'shown', ending.shown ?? [])).toString());
+    const read = readPlan(json, { secrets: order.secrets, longestValue: settings.get('iac.plan_value_max') });
+    const planned = { ...read, json, warnings: [...read.warnings, ...(ending.warnings ?? [])] };
+    if (!ending.saved || read.resources.length + read.outputChanges.length === 0) return planned;
+
+    const manifest: PlanManifest = {
+      folder: blobOf(id, 'saved'),
+      parts: ending.saved,
+      root: source.root,
+      engineVersion: ending.engine_version,
+      secrets,
+      expiresAt: job.planExpiresAt,
+    };
+    const blob = blobOf(id, 'manifest');
+    await keepUntil(engine, job.planExpiresAt, MANIFEST, blob, manifest);
+    return { ...planned, saved: { blob, digest: sha256(MANIFEST.encode(manifest)), position } };
+  } finally {
+    await Promise.all([eraseParts(engine, job.input, input), eraseParts(engine, blobOf(id, 'shown'), ending.shown)]);
+  }
+}
+
+/** A plan has nothing to save, so its runner isn't waited for: it stops when it finds its job gone. */
+async function runToEnd(engine: Engine, runners: RunnerAccess, id: string, job: RunnerJob): Promise<Ending> {
+  await engine.table.put(JOB, jobKey(id), job);
+  await launch(engine, launcherOf(runners), id, job);
+  const ended = await awaitEnd(engine, id, { since: job.seenAt, until: job.timesOutAt });
+  await Promise.all([engine.table.delete(jobKey(id)), release(engine, id, job)]);
+  return ended?.ending ?? { failure: planTimeout() };
+}
+
+async function restingPosition(engine: Engine, state: StateAddress): Promise<StatePosition | undefined> {
+  const { lock, current } = await findRecord(engine, state);
+  if (lock) throw new StateLocked(state, lock);
+  return current && { lineage: current.lineage, serial: current.serial };
 }

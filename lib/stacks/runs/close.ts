@@ -14,6 +14,7 @@ import { recordCost } from '../records/cost-store.ts';
 import { readLedger, writeLedger } from '../records/ledger-store.ts';
 import { saveLostResult, widestLedger } from './lost-run.ts';
 import { copyOut, RevisionBlobs } from '../records/revision-store.ts';
+import { closeRunnerJobs } from '../runner/close.ts';
 import type { EndedRun } from './runs.ts';
 import {
   amended,
@@ -42,6 +43,7 @@ export async function closeRevision(
 ): Promise<void> {
   const { table, archive, clock, log } = engine;
   if (!(await findRunning(engine, task))) return;
+  await closeRunnerJobs(engine, task, ended?.steps);
   const blobs = new RevisionBlobs(archive, task.id);
   const [plan, former] = await Promise.all([blobs.plan(), readLedger(table, task.formerLedger)]);
   const ending = ended
@@ -92,6 +94,11 @@ async function saveResult(
   await blobs.saveVerdicts(verdicts);
   const { applied, failed, skipped } = resultOf(plan, verdicts);
   if (failed + skipped === 0) return { status: 'applied' };
+  // What a lost runner may have left behind must be seen without opening the result.
+  const lost = [...progress.steps.values()].find(
+    (state) => steps[state.step]?.call?.type === 'module' && 'code' in state && state.code === 'interrupted',
+  );
+  if (lost?.type === 'failed') return { status: 'failed', code: lost.code, error: lost.message };
   if (progress.stop) return { status: 'failed', code: progress.stop.code, error: progress.stop.message };
   const stale = applied === 0 ? verdicts.find(({ code }) => code === 'plan_stale') : undefined;
   return { status: applied > 0 ? 'partial' : 'failed', code: stale?.code, error: stale?.error };

@@ -12,6 +12,7 @@ import { controlPlaneTarget } from '../../targets/control-plane/target.ts';
 import { combinedTarget } from '../../targets/target.ts';
 import { cloudTarget } from '../cloud/run.ts';
 import type { Engine } from '../engine.ts';
+import { moduleTarget } from '../runner/target.ts';
 import { fillingOutputs } from '../modules/filling-target.ts';
 
 /** With its journal, all that a worker needs to carry a plan out. It holds secrets, and is erased at the end. */
@@ -87,12 +88,15 @@ export async function advanceRun(engine: Engine, run: string, deadline: number):
     needsCloud && engine.cloud && stack
       ? await cloudTarget(engine, engine.cloud, principal, stack.name)
       : undefined;
+  const needsRunners = steps.some(({ call }) => call?.type === 'module');
+  const modules = engine.runners && moduleTarget(engine, engine.runners, principal, run);
   const target = combinedTarget(
     fillingOutputs(controlPlaneTarget(engine.connect(principal)), steps, engine.keyring),
     cloud,
+    modules,
   );
-  // A function that can't reach the accounts still fences the last worker, and then hands the run on.
-  const until = needsCloud && !cloud ? 0 : deadline;
+  // A function that can't reach accounts or runners still fences the last worker, and then hands the run on.
+  const until = (needsCloud && !cloud) || (needsRunners && !modules) ? 0 : deadline;
   const finishesRemovals = stack?.scope === 'account';
   const pause = await execute(
     { id: run, steps, continueOnError, finishesRemovals, journal, target, clock },

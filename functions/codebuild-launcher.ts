@@ -1,0 +1,26 @@
+import { launchVariables } from '../lib/runner/environment.ts';
+import type { Launcher } from '../lib/stacks/runner/access.ts';
+import { CLIENT_CONFIG } from '../lib/store/aws-stores.ts';
+
+/** CodeBuild takes no time-out outside these. */
+const [FEWEST_MINUTES, MOST_MINUTES] = [5, 2160];
+
+/** Runs each job as a build of the project. */
+export function codeBuildLauncher(projectName: string): Launcher {
+  return {
+    sharesHost: false,
+    async launch({ job, url, token, longestMs }) {
+      const { CodeBuildClient, StartBuildCommand } = await import('@aws-sdk/client-codebuild');
+      const variables = Object.entries(launchVariables(url, token));
+      const minutes = Math.min(Math.max(Math.ceil(longestMs / 60_000), FEWEST_MINUTES), MOST_MINUTES);
+      await new CodeBuildClient(CLIENT_CONFIG).send(
+        new StartBuildCommand({
+          projectName,
+          idempotencyToken: job,
+          timeoutInMinutesOverride: minutes,
+          environmentVariablesOverride: variables.map(([name, value]) => ({ name, value })),
+        }),
+      );
+    },
+  };
+}

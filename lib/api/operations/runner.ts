@@ -1,0 +1,29 @@
+import type { RouteIdIn } from '../../contract/routes.ts';
+import { beat, claim, getState, postState, readInput, report, storePart, type Caller } from '../../stacks/runner/serve.ts';
+import { tokenIn } from '../http-request.ts';
+import type { Operations } from '../operation.ts';
+
+interface Sent {
+  readonly params: { readonly job: string };
+  readonly headers: { readonly authorization?: string; readonly 'x-runner-key'?: string };
+}
+
+function callerOf({ params, headers }: Sent): Caller {
+  return { id: params.job, token: tokenIn(headers.authorization), key: headers['x-runner-key'] };
+}
+
+export const runnerOperations: Operations<RouteIdIn<'runner'>> = {
+  claimRunnerJob: ({ engine, input }) => claim(engine, callerOf(input)),
+  getRunnerInput: async ({ engine, input }) => ({ data: await readInput(engine, callerOf(input), input.params.part) }),
+  beatRunnerJob: async ({ engine, input }) => ({ stop: await beat(engine, callerOf(input), input.body) }),
+  putRunnerUpload: async ({ engine, input }) => {
+    await storePart(engine, callerOf(input), input.params.upload, input.params.part, input.body.data);
+    return {};
+  },
+  reportRunnerJob: async ({ engine, input }) => {
+    await report(engine, callerOf(input), input.body);
+    return {};
+  },
+  getRunnerState: ({ engine, input }) => getState(engine, callerOf(input)),
+  postRunnerState: ({ engine, input }) => postState(engine, callerOf(input), input),
+};

@@ -1,0 +1,146 @@
+import { Type, type Static } from '@sinclair/typebox';
+import { CODES } from '../../model/codes.ts';
+import { ENGINES } from '../../model/module.ts';
+import { choice, closed } from '../../model/schema.ts';
+import { API, Nothing, Reply, type Route } from '../route.ts';
+
+export const RUNNER_LIMITS = {
+  /** In base64, a part stays well under Lambda's 6 MB. */
+  partBytes: 3 * 1024 * 1024,
+  parts: 64,
+  eventsPerBeat: 200,
+  addressLength: 400,
+  messageLength: 4000,
+  warnings: 20,
+  /** A job whose runner is silent for this long is over. */
+  silenceMs: 60_000,
+} as const;
+
+const digests = Type.Array(Type.String({ pattern: '^[0-9a-f]{64}$' }), {
+  maxItems: RUNNER_LIMITS.parts,
+  description: 'The SHA-256 of each part.',
+});
+const message = Type.String({ maxLength: RUNNER_LIMITS.messageLength });
+const Refusal = closed({ code: choice(CODES), message });
+
+export const WorkOrder = Type.Object({
+  action: choice(['plan', 'check', 'apply'], { description: 'A `check` is a plan that is not saved.' }),
+  stack: Type.String(),
+  module: Type.String(),
+  engine: choice(ENGINES),
+  engine_version: Type.Optional(Type.String()),
+  root: Type.String({ description: 'The folder of the root module.' }),
+  destroy: Type.Optional(Type.Boolean()),
+  allow_provisioners: Type.Boolean(),
+  environment: Type.Record(Type.String(), Type.String(), { description: 'How to reach the account.' }),
+  secrets: Type.Array(Type.String(), { description: 'To hide in all that the runner says.' }),
+  input: digests,
+});
+export type WorkOrder = Static<typeof WorkOrder>;
+
+export const ResourceEvent = closed({
+  type: choice(['started', 'applied', 'failed']),
+  resource: Type.String({ maxLength: RUNNER_LIMITS.addressLength }),
+});
+export type ResourceEvent = Static<typeof ResourceEvent>;
+
+/** What `show -json` printed; the plan file with its folder; and a state that the binary could not store. */
+const UPLOADS = ['shown', 'saved', 'rescued'] as const;
+export type Upload = (typeof UPLOADS)[number];
+
+export const RunnerReport = closed({
+  failure: Type.Optional(Refusal),
+  unsettled: Type.Optional(Type.Boolean({ description: 'The state may lack what the apply made.' })),
+  engine_version: Type.Optional(Type.String({ maxLength: 100 })),
+  warnings: Type.Optional(Type.Array(message, { maxItems: RUNNER_LIMITS.warnings })),
+  shown: Type.Optional(digests),
+  saved: Type.Optional(digests),
+  rescued: Type.Optional(digests),
+});
+export type RunnerReport = Static<typeof RunnerReport>;
+
+const JOB = `${API}/runner-jobs/{job}`;
+const job = Type.String({ pattern: '^[0-9a-f]{32}$' });
+const part = Type.Integer({ minimum: 0, maximum: RUNNER_LIMITS.parts - 1 });
+const data = Type.String({ maxLength: (RUNNER_LIMITS.partBytes / 3) * 4, description: 'In base64.' });
+const headers = Type.Object({
+  authorization: Type.Optional(Type.String({ description: "`Bearer`, and the job's token." })),
+  'x-runner-key': Type.Optional(
+    Type.String({ maxLength: 100, description: 'Chosen by the runner. The first to claim a job keeps it.' }),
+  ),
+});
+/** A job's token is no principal, so each operation checks it. */
+const forRunners = { group: 'runner', access: 'public' } as const;
+const forBinaries = { ...forRunners, path: `${JOB}/state`, protocol: "Terraform's HTTP backend", output: Reply } as const;
+const authorization = Type.Optional(Type.String({ description: "Basic auth, with the job's state password." }));
+
+/** What a runner says to the service. To repeat a call does no harm. */
+export const runnerRoutes = {
+  claimRunnerJob: {
+    ...forRunners,
+    method: 'POST',
+    path: `${JOB}/claim`,
+    summary: 'For a runner: take its job',
+    input: Type.Object({ params: closed({ job }), headers }),
+    output: WorkOrder,
+  },
+  getRunnerInput: {
+    ...forRunners,
+    method: 'GET',
+    path: `${JOB}/input/{part}`,
+    summary: 'For a runner: a part of the module, or of the saved plan',
+    input: Type.Object({ params: closed({ job, part }), headers }),
+    output: Type.Object({ data }),
+  },
+  beatRunnerJob: {
+    ...forRunners,
+    method: 'POST',
+    path: `${JOB}/heartbeat`,
+    summary: 'For a runner: keep its job, tell its progress, and learn whether to stop',
+    input: Type.Object({
+      params: closed({ job }),
+      headers,
+      body: closed({
+        batch: Type.Integer({ minimum: 1, maximum: 1_000_000, description: 'Numbers these events.' }),
+        events: Type.Array(ResourceEvent, { maxItems: RUNNER_LIMITS.eventsPerBeat }),
+      }),
+    }),
+    output: Type.Object({ stop: Type.Optional(Refusal) }),
+  },
+  putRunnerUpload: {
+    ...forRunners,
+    method: 'PUT',
+    path: `${JOB}/uploads/{upload}/{part}`,
+    summary: 'For a runner: store a part of a plan, or of a rescued state',
+    input: Type.Object({
+      params: closed({ job, upload: choice(UPLOADS), part }),
+      headers,
+      body: closed({ data }),
+    }),
+    output: Nothing,
+  },
+  reportRunnerJob: {
+    ...forRunners,
+    method: 'POST',
+    path: `${JOB}/report`,
+    summary: 'For a runner: end its job',
+    input: Type.Object({ params: closed({ job }), headers, body: RunnerReport }),
+    output: Nothing,
+  },
+  getRunnerState: {
+    ...forBinaries,
+    method: 'GET',
+    summary: "For a runner's binary: read the job's state",
+    input: Type.Object({ params: closed({ job }), headers: Type.Object({ authorization }) }),
+  },
+  postRunnerState: {
+    ...forBinaries,
+    method: 'POST',
+    summary: "For a runner's binary: write the state of an apply",
+    input: Type.Object({
+      params: closed({ job }),
+      headers: Type.Object({ authorization, 'content-md5': Type.Optional(Type.String()) }),
+      raw: Type.String(),
+    }),
+  },
+} as const satisfies Record<string, Route>;

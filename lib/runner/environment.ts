@@ -1,0 +1,25 @@
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What it takes to find programs and providers and to get through a network. None of it names an identity. */
+const HANDED_ON = new Set(
+  `PATH SYSTEMROOT LANG TZ TF_CLI_CONFIG_FILE TF_PLUGIN_CACHE_DIR HTTP_PROXY HTTPS_PROXY NO_PROXY
+   SSL_CERT_FILE SSL_CERT_DIR AWS_CA_BUNDLE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS`.split(/\s+/),
+);
+
+export const EXIT = {
+  done: 0,
+  failed: 1,
+  /** Its folder holds a state that is stored nowhere else. */
+  holdsState: 75,
+  /** The job is over, or another runner has it. */
+  notItsJob: 77,
+} as const;
+
+export function handedOn(environment: Environment): Environment {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => HANDED_ON.has(name.toUpperCase())));
+}
+
+/** All that a launcher tells a runner. */
+export function launchVariables(url: string, token: string): Record<string, string> {
+  return { PLUMBLINE_URL: url, PLUMBLINE_RUNNER_TOKEN: token };
+}

@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RUNNER_LIMITS, type ResourceEvent } from '../contract/routes/runner.ts';
+import { messageOf, PlumblineError, type Refusal } from '../model/error.ts';
+import type { Service } from './service.ts';
+
+const BEAT_MS = 1000;
+
+/** Keeps the job, and carries progress one way and a stop the other. */
+export class Heartbeat {
+  readonly #events: ResourceEvent[] = [];
+  readonly #stopping = new AbortController();
+  readonly #losing = new AbortController();
+  readonly #ending = new AbortController();
+  readonly #beating: Promise<void>;
+
+  constructor(service: Service) {
+    this.#beating = this.#beat(service).catch((error: unknown) => {
+      this.stop({ code: 'interrupted', message: `The runner lost its job: ${messageOf(error)}` });
+      this.#losing.abort();
+    });
+  }
+
+  /** The work is to wind down. The reason is a PlumblineError. */
+  get stopped(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  /** The service no longer waits for this runner. */
+  get lost(): AbortSignal {
+    return this.#losing.signal;
+  }
+
+  tell(event: ResourceEvent): void {
+    this.#events.push(event);
+  }
+
+  stop({ code, message }: Refusal): void {
+    this.#stopping.abort(new PlumblineError(code, message));
+  }
+
+  /** Resolves when every event is sent. */
+  end(): Promise<void> {
+    this.#ending.abort();
+    return this.#beating;
+  }
+
+  async #beat(service: Service): Promise<void> {
+    const { signal } = this.#ending;
+    for (let batch = 1; ; batch++) {
+      if (this.#events.length < RUNNER_LIMITS.eventsPerBeat)
+        await sleep(BEAT_MS, undefined, { signal }).catch(() => undefined);
+      if (signal.aborted && this.#events.length === 0) return;
+      const events = this.#events.splice(0, RUNNER_LIMITS.eventsPerBeat);
+      const { stop } = await service.call('beatRunnerJob', { batch, events });
+      if (stop) this.stop(stop);
+    }
+  }
+}

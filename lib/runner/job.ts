@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import {
+  RUNNER_LIMITS,
+  type ResourceEvent,
+  type RunnerReport,
+  type WorkOrder,
+} from '../contract/routes/runner.ts';
+import { messageOf, PlumblineError, type Refusal } from '../model/error.ts';
+import { redact } from '../model/redact.ts';
+import { findBinary } from './binary.ts';
+import { EXIT, handedOn, type Environment } from './environment.ts';
+import { Heartbeat } from './heartbeat.ts';
+import type { Service } from './service.ts';
+import { apply, erroredState, plan } from './work.ts';
+import { Workspace } from './workspace.ts';
+
+export interface Host {
+  /** An empty folder to work in. */
+  readonly folder: string;
+  readonly env: Environment;
+  /** Calls back when the runner itself is asked to end. */
+  onSignal(listener: () => void): void;
+  log(line: string): void;
+}
+
+/** Does one job, and gives the exit code. A module that fails is a job done: the report says so. */
+export async function runJob(service: Service, host: Host): Promise<number> {
+  const order = await service.call('claimRunnerJob', undefined);
+  const heartbeat = new Heartbeat(service);
+  host.onSignal(() => heartbeat.stop({ code: 'interrupted', message: 'The runner was shut down' }));
+  const secrets = [...order.secrets, service.state.password];
+  const shown = (text: string, longest: number = RUNNER_LIMITS.messageLength): string =>
+    redact(oneLine(redact(text, secrets)), secrets).slice(0, longest);
+  const tell = ({ type, resource }: ResourceEvent): void =>
+    heartbeat.tell({ type, resource: shown(resource, RUNNER_LIMITS.addressLength) });
+
+  let workspace: Workspace | undefined;
+  let report: RunnerReport;
+  try {
+    workspace = await Workspace.create(host.folder, order.root);
+    const { stopped, lost } = heartbeat;
+    const around = { cwd: workspace.root, env: binaryEnvironment(host, workspace, service, order), stopped, lost };
+    const [binary, input] = await Promise.all([
+      findBinary(order.engine, order.engine_version, around),
+      service.download(order.input),
+    ]);
+    const work = { order, input, service, heartbeat, workspace, binary, tell };
+    report = { ...(await (order.action === 'apply' ? apply(work) : plan(work))), engine_version: binary.version };
+  } catch (error) {
+    report = { failure: refusalOf(error) };
+  }
+
+  const unstored = order.action === 'apply' && workspace && [erroredState(workspace)].find(existsSync);
+  const failure = report.failure && { code: report.failure.code, message: shown(report.failure.message) };
+  const warnings = report.warnings && fewer(report.warnings).map((warning) => shown(warning));
+  host.log(`${order.action} of ${order.stack}/${order.module}: ${failure?.message ?? 'done'}`);
+  await heartbeat.end();
+  try {
+    const unsettled = report.unsettled || (Boolean(unstored) && !report.rescued);
+    await service.call('reportRunnerJob', { ...report, failure, warnings, unsettled });
+    if (!unstored || report.rescued) return EXIT.done;
+  } catch (error) {
+    if (!unstored) throw error;
+  }
+  host.log(`The state could not be stored. It is in ${unstored}`);
+  return EXIT.holdsState;
+}
+
+function binaryEnvironment(host: Host, workspace: Workspace, { state }: Service, order: WorkOrder): Environment {
+  return {
+    ...handedOn(host.env),
+    HOME: workspace.home,
+    TMPDIR: workspace.temporary,
+    TF_IN_AUTOMATION: '1',
+    CHECKPOINT_DISABLE: '1',
+    GIT_TERMINAL_PROMPT: '0',
+    // Without this, a provider that is given no credentials takes those of the machine.
+    AWS_EC2_METADATA_DISABLED: 'true',
+    TF_HTTP_ADDRESS: state.address,
+    TF_HTTP_USERNAME: 'runner',
+    TF_HTTP_PASSWORD: state.password,
+    TF_HTTP_RETRY_MAX: '5',
+    ...order.environment,
+  };
+}
+
+function refusalOf(error: unknown): Refusal {
+  if (!(error instanceof PlumblineError)) return { code: 'item_failed', message: `The runner failed: ${messageOf(error)}` };
+  return { code: error.code === 'invalid_request' ? 'invalid_document' : error.code, message: error.message };
+}
+
+function oneLine(text: string): string {
+  return text.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim();
+}
+
+function fewer(warnings: readonly string[]): readonly string[] {
+  const kept = RUNNER_LIMITS.warnings - 1;
+  if (warnings.length <= RUNNER_LIMITS.warnings) return warnings;
+  return [...warnings.slice(0, kept), `There are ${warnings.length - kept} more warnings`];
+}

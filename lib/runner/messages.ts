@@ -1,0 +1,58 @@
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import type { ResourceEvent } from '../contract/routes/runner.ts';
+import { own } from '../model/json.ts';
+
+/** A line of the binary's `-json` output, as far as it is read. A diagnostic's snippet may show values, so isn't. */
+interface Message {
+  readonly type?: string;
+  readonly hook?: { readonly resource?: { readonly addr?: string }; readonly action?: string };
+  readonly diagnostic?: Diagnostic;
+}
+
+interface Diagnostic {
+  readonly severity: string;
+  readonly summary: string;
+  readonly detail?: string;
+  readonly address?: string;
+  readonly range?: { readonly filename: string; readonly start: { readonly line: number } };
+}
+
+export interface Diagnostics {
+  readonly errors: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+const EVENTS: Readonly<Record<string, ResourceEvent['type']>> = {
+  apply_start: 'started',
+  apply_complete: 'applied',
+  apply_errored: 'failed',
+};
+
+export async function readMessages(
+  stdout: Readable,
+  tell: (event: ResourceEvent) => void = () => undefined,
+): Promise<Diagnostics> {
+  const [errors, warnings] = [new Set<string>(), new Set<string>()];
+  for await (const line of createInterface({ input: stdout, crlfDelay: Infinity })) {
+    const { type = '', hook, diagnostic } = parsed(line);
+    const event = own(EVENTS, type);
+    if (event && hook?.action !== 'read')
+      tell({ type: event, resource: `${hook?.resource?.addr} (${hook?.action})` });
+    if (diagnostic) (diagnostic.severity === 'error' ? errors : warnings).add(describe(diagnostic));
+  }
+  return { errors: [...errors], warnings: [...warnings] };
+}
+
+/** Backends print lines of plain text among the JSON. */
+function parsed(line: string): Message {
+  try {
+    return line.startsWith('{') ? JSON.parse(line) : {};
+  } catch {
+    return {};
+  }
+}
+
+function describe({ summary, detail, address, range }: Diagnostic): string {
+  return [range && `${range.filename}:${range.start.line}`, address, summary, detail].filter(Boolean).join(': ');
+}

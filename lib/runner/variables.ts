@@ -1,0 +1,73 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { loadHclParser } from '../cost/terraform/hcl/parser.ts';
+import type { Block, Expression } from '../cost/terraform/hcl/syntax.ts';
+import { PlumblineError } from '../model/error.ts';
+import type { Json, JsonObject } from '../model/json.ts';
+import { labelOf } from './outline.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Variable {
+  /** The first word of its type. */
+  readonly type?: string;
+  readonly sensitive?: string;
+  readonly ephemeral?: string;
+}
+
+const COMPLEX_TYPES = ['list', 'set', 'map', 'object', 'tuple'];
+const [JSON_FILE, HCL_FILE] = ['values.tfvars.json', 'values.tfvars'];
+
+export function declaredVariables(blocks: readonly Block[]): Map<string, Variable> {
+  const variables = new Map<string, Variable>();
+  for (const block of blocks.filter(({ type }) => type === 'variable')) {
+    const words = [...block.attributes].map(([name, { expression }]) => [name, firstWord(expression)]);
+    variables.set(labelOf(block), { ...variables.get(labelOf(block)), ...Object.fromEntries(words) });
+  }
+  return variables;
+}
+
+function firstWord(expression: Expression): string | undefined {
+  if (expression.kind === 'group') return firstWord(expression.inner);
+  if (expression.kind === 'literal') return /\w+/.exec(String(expression.value))?.[0];
+  return 'name' in expression ? expression.name : undefined;
+}
+
+/** They lie outside the module's folder, which the module may pack into an archive. */
+export function variableFlags({ saved }: Workspace): string[] {
+  return [JSON_FILE, HCL_FILE].map((name) => `-var-file=${join(saved, name)}`);
+}
+
+/** Text for a variable of a complex type is read as JSON or HCL, as it is from `TF_VAR_name`. */
+export async function writeVariables(
+  { saved }: Workspace,
+  declared: ReadonlyMap<string, Variable>,
+  given: JsonObject,
+): Promise<void> {
+  const unknown = Object.keys(given).filter((name) => !declared.has(name));
+  if (unknown.length > 0)
+    throw new PlumblineError('invalid_document', `The module declares no variable ${unknown.join(' or ')}`);
+
+  const values = new Map(Object.entries(given));
+  const expressions: string[] = [];
+  for (const [name, value] of Object.entries(given)) {
+    const { type = '' } = declared.get(name) ?? {};
+    if (typeof value !== 'string') continue;
+    if (!COMPLEX_TYPES.includes(type) && !(type === 'any' && /^\s*[[{]/.test(value))) continue;
+    const json = asJson(value);
+    values.set(name, json);
+    if (json !== undefined) continue;
+    // This refuses text that would go on to set other variables.
+    (await loadHclParser()).expression(`The value of the ${type} variable ${name}`, value.trim());
+    expressions.push(`${name} = ${value.trim()}\n`);
+  }
+  await writeFile(join(saved, JSON_FILE), JSON.stringify(Object.fromEntries(values)), { mode: 0o600 });
+  await writeFile(join(saved, HCL_FILE), expressions.join(''), { mode: 0o600 });
+}
+
+function asJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Pack } from 'tar/pack';
+import { Unpack } from 'tar/unpack';
+import { PlumblineError } from '../model/error.ts';
+import type { ModuleSource } from '../model/module.ts';
+import { LARGEST_UNPACKED, tooLarge } from './parcel.ts';
+
+/** What the binary keeps for itself. It would trust a copy that came with the source. */
+const DATA_FOLDER = '.terraform';
+/** `init` gets providers again, as the lock file names them. */
+const NOT_SAVED = /(?:^|\/)\.terraform\/(?:providers|terraform\.tfstate|modules\/.*\/\.git)(?:\/|$)/;
+
+/** The runner's folder. All under `saved` travels from a plan to its apply. */
+export class Workspace {
+  readonly home: string;
+  readonly temporary: string;
+  readonly saved: string;
+  readonly source: string;
+  /** The root module's folder. */
+  readonly root: string;
+
+  private constructor(folder: string, root: string) {
+    this.home = join(folder, 'home');
+    this.temporary = join(folder, 'tmp');
+    this.saved = join(folder, 'saved');
+    this.source = join(this.saved, 'source');
+    this.root = root === '' || root === '.' ? this.source : this.#place(root);
+  }
+
+  static async create(folder: string, root: string): Promise<Workspace> {
+    const workspace = new Workspace(folder, root);
+    for (const path of [workspace.home, workspace.temporary, workspace.root])
+      await mkdir(path, { recursive: true, mode: 0o700 });
+    return workspace;
+  }
+
+  async write({ texts, binaries }: ModuleSource): Promise<void> {
+    const put = async (path: string, text: string, encoding: BufferEncoding): Promise<void> => {
+      const place = this.#place(path);
+      await mkdir(dirname(place), { recursive: true });
+      await writeFile(place, text, encoding);
+    };
+    for (const [path, text] of Object.entries(texts)) await put(path, text, 'utf8');
+    for (const [path, text] of Object.entries(binaries)) await put(path, text, 'base64');
+  }
+
+  /** With the modules that `init` downloaded and the files that the plan made, so the apply fetches no code anew. */
+  async pack(): Promise<Buffer> {
+    const archive = new Pack({ cwd: this.saved, portable: true, filter: (path) => !NOT_SAVED.test(path) });
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of archive.end('.')) {
+      bytes += chunk.length;
+      if (bytes > LARGEST_UNPACKED) throw tooLarge('The plan, with its modules,');
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  }
+
+  unpack(archive: Buffer): Promise<void> {
+    return pipeline(Readable.from([archive]), new Unpack({ cwd: this.saved, strict: true }));
+  }
+
+  #place(path: string): string {
+    const parts = path.split(posix.sep);
+    if (parts.some((part) => ['', '.', '..', DATA_FOLDER].includes(part.toLowerCase())) || /[\\\0]/.test(path)) {
+      throw new PlumblineError(
+        'invalid_document',
+        `A module can't hold the path ${JSON.stringify(path)}: it must be relative, without "..", and outside ${DATA_FOLDER}`,
+      );
+    }
+    return join(this.source, ...parts);
+  }
+}

@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ModuleCall } from '../../model/module.ts';
+import { guardedOutput } from '../../targets/opentofu/read-plan.ts';
+import type { Note, Outcome } from '../../targets/target.ts';
+import type { Engine } from '../engine.ts';
+import { outputAttributes } from '../modules/output-attributes.ts';
+import { readOutputs } from '../state/read.ts';
+import { findRecord, STATE_TEXT } from '../state/records.ts';
+import { parseState } from '../state/state-file.ts';
+import { objectsOf } from '../state/state-objects.ts';
+import { MANIFEST, type Ending, type RunnerJob } from './records.ts';
+
+/** They share a slot of the journal, which is one DynamoDB item. */
+const LARGEST_OUTPUTS = 64 * 1024;
+/** With the words around them, they fit a step's message. The run's events name them all. */
+const LONGEST_NAMES = 500;
+
+/** What an apply that has ended comes to. */
+export async function outcomeOf(engine: Engine, job: RunnerJob, ending: Ending, call: ModuleCall): Promise<Outcome> {
+  const { failure, quarantined, unsettled } = ending;
+  if (failure === undefined) return applied(engine, call);
+  const { stack, module } = call.state;
+  if (quarantined !== undefined) {
+    const accept = `plumbline state quarantine accept ${quarantined} --stack ${stack} --module ${module}`;
+    const message = `The state could not be stored, and is in quarantine. Before you plan again, run \`${accept}\`. ${failure.message}`;
+    return { status: 'refused', code: failure.code, message };
+  }
+  const strays = unsettled ? await unrecorded(engine, job, call) : [];
+  if (strays.length === 0) return { status: 'refused', ...failure };
+  const notes = strays.map(
+    (resource): Note => ({ type: 'failed', resource, code: 'interrupted', error: 'It may have been made without a record' }),
+  );
+  const message = `${failure.message.slice(0, 300)}. These may have been made without a record, so look for them, and import or delete them: ${listed(strays)}`;
+  return { status: 'refused', code: 'interrupted', message, notes };
+}
+
+async function applied(engine: Engine, call: ModuleCall): Promise<Outcome> {
+  if (call.outputs.length === 0) return { status: 'done' };
+  const [outputs = {}, manifest] = await Promise.all([
+    readOutputs(engine, call.state),
+    engine.archive.find(MANIFEST, call.saved.blob),
+  ]);
+  const guarded = Object.entries(outputs).map(([name, output]) => [
+    name,
+    manifest ? guardedOutput(output, manifest.secrets) : { ...output, sensitive: true },
+  ]);
+  const attributes = outputAttributes(engine.keyring, Object.fromEntries(guarded), call.outputs);
+  if (Buffer.byteLength(JSON.stringify(attributes)) <= LARGEST_OUTPUTS) return { status: 'done', attributes };
+  return {
+    status: 'refused',
+    code: 'limit_exceeded',
+    message: `The module was applied, but the outputs that this run waits for are over ${LARGEST_OUTPUTS / 1024} KiB; apply again`,
+  };
+}
+
+/** What was to be made, and for which the state holds nothing, or still what was to be replaced. */
+async function unrecorded(engine: Engine, { apply }: RunnerJob, { state, creates }: ModuleCall): Promise<string[]> {
+  const objectsIn = async (blob: string | undefined): Promise<Map<string, unknown>> => {
+    const objects = blob === undefined ? [] : objectsOf(parseState(await engine.archive.get(STATE_TEXT, blob)));
+    return new Map(objects.filter(({ deposed }) => !deposed).map(({ address, attributes }) => [address, attributes]));
+  };
+  const before = await objectsIn(apply?.formerState);
+  const now = await objectsIn((await findRecord(engine, state)).current?.blob);
+  return creates.filter((address) => !now.has(address) || isDeepStrictEqual(now.get(address), before.get(address)));
+}
+
+function listed(addresses: readonly string[]): string {
+  let length = 0;
+  const named = addresses.filter((address) => (length += address.length + 2) <= LONGEST_NAMES);
+  const others = addresses.length - named.length;
+  return [...named, ...(others > 0 ? [`${others} more, which the run's events name`] : [])].join(', ');
+}

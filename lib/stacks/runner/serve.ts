@@ -1,0 +1,126 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { Reply } from '../../contract/route.ts';
+import type { ResourceEvent, RunnerReport, Upload, WorkOrder } from '../../contract/routes/runner.ts';
+import { PlumblineError, type Refusal } from '../../model/error.ts';
+import { sha256 } from '../../runner/parcel.ts';
+import { statePassword } from '../../runner/token.ts';
+import { sortable } from '../../store/table.ts';
+import type { Engine } from '../engine.ts';
+import { backendGet, backendPost, type BackendInput } from '../state/protocol.ts';
+import { quarantine } from '../state/quarantine.ts';
+import { endJob } from './lifecycle.ts';
+import {
+  blobOf,
+  eraseParts,
+  EVENTS,
+  eventsOf,
+  JOB,
+  jobKey,
+  keepUntil,
+  lapseOf,
+  lastMomentOf,
+  ORDER,
+  PART,
+  partOf,
+  readUpload,
+  tokenOf,
+  type RunnerJob,
+} from './records.ts';
+
+/** A request on a runner's route. On the state's routes, the token is the state's password, and there is no key. */
+export interface Caller {
+  readonly id: string;
+  readonly token: string | undefined;
+  readonly key?: string | undefined;
+}
+
+const TIMED_OUT: Refusal = {
+  code: 'interrupted',
+  message: 'The runner was stopped, as it took longer than cloud.engine_timeout_seconds allows',
+};
+
+const matches = (given: string | undefined, wanted: string): boolean =>
+  timingSafeEqual(Buffer.from(sha256(given ?? '')), Buffer.from(sha256(wanted)));
+
+function shutOut(): PlumblineError {
+  return new PlumblineError('unauthenticated', "The token is not this job's, or the job is over or another runner's");
+}
+
+function isOpen({ clock }: Engine, job: RunnerJob | undefined): job is RunnerJob {
+  return job !== undefined && job.ending === undefined && lapseOf(job, clock.now()) === undefined;
+}
+
+/** Admits only the job's own runner, and notes that it is alive. */
+async function admit(engine: Engine, { id, token, key }: Caller, { claims = false } = {}): Promise<RunnerJob> {
+  if (!key || !matches(token, tokenOf(engine, id))) throw shutOut();
+  let admitted: RunnerJob | undefined;
+  await engine.table.update(JOB, jobKey(id), (job) => {
+    const isOwn = isOpen(engine, job) && (job.runnerKey === undefined ? claims : matches(key, job.runnerKey));
+    admitted = isOwn ? { ...job, runnerKey: key, seenAt: engine.clock.now() } : undefined;
+    return admitted;
+  });
+  if (admitted === undefined) throw shutOut();
+  return admitted;
+}
+
+export async function claim(engine: Engine, caller: Caller): Promise<WorkOrder> {
+  await admit(engine, caller, { claims: true });
+  return engine.archive.get(ORDER, blobOf(caller.id, 'order'));
+}
+
+export async function readInput(engine: Engine, caller: Caller, part: number): Promise<string> {
+  const data = await engine.archive.find(PART, partOf((await admit(engine, caller)).input, part));
+  if (data === undefined) throw new PlumblineError('cloud_plan_expired', "The job's files have expired; plan again");
+  return data;
+}
+
+/** Gives the reason to stop, if there is one. */
+export async function beat(
+  engine: Engine,
+  caller: Caller,
+  { batch, events }: { readonly batch: number; readonly events: readonly ResourceEvent[] },
+): Promise<Refusal | undefined> {
+  const { stop, timesOutAt } = await admit(engine, caller);
+  if (events.length > 0) await engine.table.put(EVENTS, { pk: eventsOf(caller.id), sk: sortable(batch) }, events);
+  if (stop) return { code: stop.code, message: stop.message };
+  return engine.clock.now() >= timesOutAt ? TIMED_OUT : undefined;
+}
+
+export async function storePart(engine: Engine, caller: Caller, upload: Upload, part: number, data: string): Promise<void> {
+  const job = await admit(engine, caller);
+  const until = upload === 'saved' ? job.planExpiresAt : lastMomentOf(job);
+  await keepUntil(engine, until, PART, partOf(blobOf(caller.id, upload), part), data);
+}
+
+export async function report(engine: Engine, caller: Caller, ending: RunnerReport): Promise<void> {
+  const { id } = caller;
+  const { state, apply } = await admit(engine, caller);
+  const quarantined =
+    apply && ending.rescued
+      ? await quarantine(engine, state, {
+          text: (await readUpload(engine, id, 'rescued', ending.rescued)).toString(),
+          reason: 'The runner could not store it, and rescued it from errored.tfstate',
+          actor: apply.actor,
+        })
+      : undefined;
+  await endJob(engine, id, () => ({ ...ending, quarantined }));
+  await eraseParts(engine, blobOf(id, 'rescued'), ending.rescued);
+}
+
+/** The binary's own calls are no sign of life: it may have outlived its runner. */
+async function admitBinary(engine: Engine, { id, token }: Caller): Promise<RunnerJob> {
+  const job = (await engine.table.get(JOB, jobKey(id)))?.value;
+  if (isOpen(engine, job) && job.runnerKey && matches(token, statePassword(tokenOf(engine, id), job.runnerKey))) return job;
+  throw shutOut();
+}
+
+export async function getState(engine: Engine, caller: Caller): Promise<Reply> {
+  return backendGet(engine, { address: (await admitBinary(engine, caller)).state, actor: '' });
+}
+
+export async function postState(engine: Engine, caller: Caller, input: BackendInput): Promise<Reply> {
+  const { state, apply } = await admitBinary(engine, caller);
+  if (apply === undefined) throw new PlumblineError('permission_denied', 'A plan may not write the state');
+  // The service took the lock for the job, under the job's id.
+  return backendPost(engine, { address: state, actor: apply.actor }, { ...input, query: { ID: caller.id } });
+}

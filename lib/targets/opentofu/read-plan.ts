@@ -1,0 +1,152 @@
+import { holdsSecret } from '../../documents/secret-scan.ts';
+import { own, valueAt, type Json } from '../../model/json.ts';
+import { outputText, type ModuleOutput, type ModulePlan } from '../../model/module.ts';
+import { KNOWN_AFTER_APPLY, type FieldChange, type ResourceChange } from '../../model/plan.ts';
+import { redact } from '../../model/redact.ts';
+import type { Difference } from '../../plan/diff.ts';
+import { toField } from '../../plan/display.ts';
+import { isMarked, pathOf, valueRows, type ValueChange } from './value-rows.ts';
+
+interface PlannedChange extends ValueChange {
+  readonly actions: readonly string[];
+  readonly replace_paths?: readonly (readonly (string | number)[])[];
+  readonly importing?: { readonly id?: string };
+}
+
+interface PlannedResource {
+  readonly address: string;
+  readonly previous_address?: string;
+  readonly mode: string;
+  readonly type: string;
+  readonly deposed?: string;
+  readonly action_reason?: string;
+  readonly change: PlannedChange;
+}
+
+/** What `show -json` prints for a plan, as far as it is read here. */
+export interface ShownPlan {
+  readonly resource_changes?: readonly PlannedResource[];
+  readonly resource_drift?: readonly PlannedResource[];
+  readonly output_changes?: Readonly<Record<string, PlannedChange>>;
+  readonly action_invocations?: readonly { readonly address: string }[];
+}
+
+export interface Display {
+  readonly secrets: readonly string[];
+  readonly longestValue: number;
+}
+
+const REASONS: Readonly<Record<string, string>> = {
+  replace_because_tainted: 'It is tainted',
+  replace_by_request: 'Its replacement was asked for',
+  replace_by_triggers: 'Something in its replace_triggered_by changes',
+  delete_because_no_resource_config: 'It is no longer in the configuration',
+  delete_because_no_module: 'Its module is no longer in the configuration',
+  delete_because_no_move_target: 'It was moved to an address that is not in the configuration',
+  delete_because_wrong_repetition: 'Its resource has gained or lost count or for_each',
+  delete_because_count_index: 'Its index is beyond count',
+  delete_because_each_key: 'Its key is no longer in for_each',
+};
+
+export function readPlan(
+  plan: ShownPlan,
+  display: Display,
+): Pick<ModulePlan, 'resources' | 'outputChanges' | 'outputs' | 'warnings'> {
+  const drift = new Map(plan.resource_drift?.map(({ address, change }) => [address, change]));
+  const outputs = Object.entries(plan.output_changes ?? {});
+  return {
+    resources: (plan.resource_changes ?? [])
+      .filter(({ mode }) => mode === 'managed')
+      .flatMap((resource) => resourceChange(resource, drift.get(resource.address), display) ?? []),
+    outputChanges: outputs
+      .filter(([, { actions }]) => !actions.includes('no-op'))
+      .map(([name, change]) => shownRow(outputRow(name, change), display)),
+    outputs: Object.fromEntries(
+      outputs
+        .filter(([, { actions }]) => !actions.includes('delete'))
+        .map(([name, { after, after_unknown: unknown, after_sensitive: marks }]) => [
+          name,
+          guardedOutput({ value: isMarked(unknown) ? undefined : after, sensitive: isMarked(marks) }, display.secrets),
+        ]),
+    ),
+    warnings: (plan.action_invocations ?? []).map(({ address }) => `The apply invokes ${redact(address, display.secrets)}`),
+  };
+}
+
+/** An output that holds a secret which the module was given is sensitive, whatever the module says. */
+export function guardedOutput(output: ModuleOutput, secrets: readonly string[]): ModuleOutput {
+  const text = outputText(output.value ?? null);
+  return { ...output, sensitive: output.sensitive || redact(text, secrets) !== text };
+}
+
+function resourceChange(
+  resource: PlannedResource,
+  drift: PlannedChange | undefined,
+  display: Display,
+): ResourceChange | undefined {
+  const { address, type, deposed, change } = resource;
+  const action = actionOf(resource);
+  if (action === undefined) return undefined;
+  const rows = ['create', 'update', 'replace'].includes(action) ? valueRows(change) : [];
+  const fields = rows.map((row) => shownRow(row, display));
+  const id = change.importing?.id ?? valueAt(change.before, ['id']);
+  const marks = [change.before_sensitive, change.after_sensitive];
+  const showsId =
+    typeof id === 'string' && !holdsSecret(id) && !marks.some((mark) => mark === true || valueAt(mark, ['id']));
+  return {
+    name: redact(deposed ? `${address} (deposed ${deposed})` : address, display.secrets),
+    type,
+    action,
+    id: showsId ? redact(id, display.secrets) : undefined,
+    fields: fields.length > 0 ? fields : undefined,
+    reason: redact(reasonsOf(resource, drift).join('. '), display.secrets) || undefined,
+  };
+}
+
+/** An action that a later binary brings is shown as an update, so that none is hidden. */
+function actionOf({ change, previous_address: from }: PlannedResource): ResourceChange['action'] | undefined {
+  const { actions, importing } = change;
+  if (actions.includes('create')) return actions.length > 1 ? 'replace' : 'create';
+  if (actions.includes('delete')) return 'delete';
+  if (actions.includes('forget')) return 'forget';
+  if (!actions.includes('no-op')) return 'update';
+  if (importing) return 'import';
+  return from === undefined ? undefined : 'move';
+}
+
+function reasonsOf(resource: PlannedResource, drift: PlannedChange | undefined): string[] {
+  const { actions, replace_paths: causes = [], importing } = resource.change;
+  const drifted = drift?.actions.includes('update') ? valueRows(drift).map(({ path }) => path) : [];
+  return [
+    causes.length > 0 && `A change of ${causes.map(pathOf).join(', ')} replaces it`,
+    own(REASONS, resource.action_reason ?? ''),
+    resource.deposed !== undefined && 'It is left over from a replacement',
+    actions.includes('create') && actions.includes('forget') && 'The old one is left where it is',
+    resource.previous_address !== undefined && `It moves from ${resource.previous_address}`,
+    importing && !actions.includes('no-op') && 'It is imported first',
+    drift?.actions.includes('delete') && 'It was deleted outside the module',
+    drifted.length > 0 && `It was changed outside the module, in ${drifted.slice(0, 5).join(', ')}`,
+  ].filter((reason) => typeof reason === 'string');
+}
+
+function outputRow(name: string, change: PlannedChange): Difference {
+  const { actions, before, after, after_unknown: unknown } = change;
+  const op = (actions.includes('create') && 'add') || (actions.includes('delete') && 'remove') || 'change';
+  const text = (value: Json | undefined): string => outputText(value ?? null);
+  const next = isMarked(unknown) ? KNOWN_AFTER_APPLY : text(after);
+  return {
+    path: `outputs.${name}`,
+    op,
+    old: op === 'add' ? undefined : text(before),
+    new: op === 'remove' ? undefined : next,
+    visibility: isMarked(change.before_sensitive) || isMarked(change.after_sensitive) ? 'hidden' : undefined,
+  };
+}
+
+/** Where the new value holds a secret, the old one held that secret's former value, which isn't known here. */
+function shownRow(row: Difference, { secrets, longestValue }: Display): FieldChange {
+  const isSecret = [row.old, row.new].some((value) => value && redact(value, secrets) !== value);
+  const visibility = isSecret ? 'hidden' : row.visibility;
+  const field = toField({ ...row, path: redact(row.path, secrets), visibility }, longestValue);
+  return row.new === KNOWN_AFTER_APPLY ? { ...field, new: KNOWN_AFTER_APPLY } : field;
+}

@@ -1,0 +1,19 @@
+import { isList, isObject, type Json } from '../../model/json.ts';
+
+/** The texts to hide. A secret that is JSON may be taken apart by a variable of a complex type. */
+export function secretTexts(secretVars: Readonly<Record<string, string>>): string[] {
+  return Object.values(secretVars).flatMap((secret) => [secret, ...partsOf(secret)]);
+}
+
+function partsOf(secret: string): string[] {
+  try {
+    return textsIn(JSON.parse(secret));
+  } catch {
+    return /^\s*[[{]/.test(secret) ? (secret.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => quoted.slice(1, -1)) : [];
+  }
+}
+
+function textsIn(json: Json | undefined): string[] {
+  if (isList(json) || isObject(json)) return Object.values(json).flatMap(textsIn);
+  return typeof json === 'string' ? [json] : [];
+}

@@ -1,0 +1,122 @@
+// What a test needs to run a Module: `installModules`, and `moduleRequest` or `moduleDoc` with `filesAt`.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { delimiter, join, resolve } from 'node:path';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { ProcessLauncher } from '../../lib/local/process-launcher.ts';
+import type { Launch } from '../../lib/stacks/runner/access.ts';
+import { runnerBundle } from '../../scripts/outputs.ts';
+import { installCloud, type Moto } from './cloud.ts';
+import { doc } from './installation.ts';
+
+/** Inside the project, where the runner finds its HCL parser. */
+const CACHE = resolve('node_modules', '.cache', 'plumbline');
+
+/** Whether to skip what needs the binary. In CI nothing is skipped. */
+export function lacksBinary(suite: string, binary: 'tofu' | 'terraform' = 'tofu') {
+  const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
+  if (process.env.CI || spawnSync(binary, ['version'], { env }).status === 0) return false;
+  process.stderr.write(`Skipping ${suite}: no working ${binary} is on PATH.\n`);
+  return true;
+}
+
+/** conda-forge puts providers beside the folder of its programs. */
+function providerMirror() {
+  const paths = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'tofu'));
+  const tofu = paths.find((path) => existsSync(path));
+  const mirror = tofu && resolve(realpathSync(tofu), '..', '..', 'plugins');
+  return mirror && existsSync(mirror) ? mirror : undefined;
+}
+
+export function lacksAwsProvider(suite: string) {
+  if (process.env.CI || providerMirror()) return false;
+  process.stderr.write(`Skipping ${suite}: conda-forge's terraform-provider-aws is not installed beside tofu.\n`);
+  return true;
+}
+
+/** The head of a module that reaches moto, by the endpoint of its account. */
+export const AWS_PROVIDER = `
+terraform {
+  required_providers {
+    aws = { source = "registry.terraform.io/hashicorp/aws" }
+  }
+}
+provider "aws" {
+  skip_metadata_api_check     = true
+  skip_requesting_account_id  = true
+  skip_credentials_validation = true
+  s3_use_path_style           = true
+  max_retries                 = 10
+}
+`;
+
+async function cached(extension: string, text: string) {
+  const path = join(CACHE, `${createHash('sha256').update(text).digest('hex').slice(0, 16)}.${extension}`);
+  await mkdir(CACHE, { recursive: true });
+  const draft = `${path}.${crypto.randomUUID()}`;
+  await writeFile(draft, text);
+  await rename(draft, path);
+  return path;
+}
+
+/** For TF_CLI_CONFIG_FILE. With it, the binary asks no registry for a provider. */
+export function offlineCliConfig() {
+  const path = JSON.stringify(providerMirror() ?? CACHE);
+  return cached('tfrc', `provider_installation {\n  filesystem_mirror {\n    path = ${path}\n  }\n}\n`);
+}
+
+let program: Promise<string> | undefined;
+
+/** Only the runner is built, which is quicker than all of dist/. */
+export function runnerProgram() {
+  return (program ??= runnerBundle(CACHE).then((files) => cached('mjs', [...files.values()].join(''))));
+}
+
+export const moduleDoc = (name = 'main', spec: object = {}, metadata: object = {}) =>
+  doc('Module', name, { path: name, ...spec }, metadata);
+
+/** Attachments for the Module of that path. A text alone is its main.tf. */
+export function filesAt(path: string, files: string | Record<string, string>) {
+  const entries = Object.entries(typeof files === 'string' ? { 'main.tf': files } : files);
+  return Object.fromEntries(entries.map(([name, text]) => [`${path}/${name}`, text]));
+}
+
+/** The arguments of `plan` or `apply` for the one Module `main`. */
+export function moduleRequest(files: string | Record<string, string>, spec: object = {}, options: object = {}) {
+  return [[moduleDoc('main', spec)], { attachments: filesAt('main', files), ...options }] as const;
+}
+
+type Options = Omit<NonNullable<Parameters<typeof installCloud>[1]>, 'launcher'> & {
+  /** Without it, the account `main` leads nowhere. */
+  moto?: Pick<Moto, 'endpoint'>;
+  /** Laid over the environment of the service. */
+  env?: Record<string, string>;
+};
+
+/** As `installCloud`, with the local launcher, and a stack `shop` that allows Modules. */
+export async function installModules({ moto, env, account, stack }: Options = {}) {
+  const said: string[] = [];
+  const runners = new ProcessLauncher({
+    log: pino({ base: undefined }, { write: (line) => void said.push(line) }),
+    env: { ...process.env, TF_CLI_CONFIG_FILE: await offlineCliConfig(), ...env },
+    program: await runnerProgram(),
+  });
+  const launches: Launch[] = [];
+  const launcher = {
+    sharesHost: true,
+    launch: (launch: Launch) => (launches.push(launch), runners.launch(launch)),
+  };
+  const service = await installCloud(moto ?? { endpoint: 'http://127.0.0.1:1' }, {
+    account,
+    stack: { allow_modules: true, ...stack },
+    launcher,
+  });
+  onTestFinished(() => runners.close());
+  /** `launcher` is the worker's, for a test to change; `said` is the runners' log. */
+  return { ...service, runners, launcher, launches, said };
+}
+
+export type ModuleInstallation = Awaited<ReturnType<typeof installModules>>;
