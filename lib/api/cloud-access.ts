@@ -27,7 +27,11 @@ export function runnerAccess({ registry }: Services, launcher: Launcher | undefi
   return {
     launcher,
     accountVariables: async (settings, account, purpose) =>
-      (await import('../targets/opentofu/credentials.ts')).accountVariables(awsEnvironment(registry, settings), account, purpose),
+      (await import('../targets/opentofu/credentials.ts')).accountVariables(
+        awsEnvironment(registry, settings),
+        account,
+        purpose,
+      ),
   };
 }
 

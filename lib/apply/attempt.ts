@@ -57,7 +57,12 @@ export async function advanceStep(run: Run, index: number): Promise<void> {
 }
 
 /** Without a cursor, what became of the last attempt is unknown. */
-async function goOn(target: Target, attempt: Attempt, cursor: string | undefined, stop: Refusal | undefined): Promise<Outcome> {
+async function goOn(
+  target: Target,
+  attempt: Attempt,
+  cursor: string | undefined,
+  stop: Refusal | undefined,
+): Promise<Outcome> {
   const windingDown = stop && target.windDown?.(attempt, cursor, stop);
   if (windingDown) return windingDown;
   if (cursor === undefined) return target.recover(attempt);

@@ -11,7 +11,8 @@ export const GROUPS = [
   'control-plane',
   'sync',
   'state',
-  'console', 'runner',
+  'console',
+  'runner',
 ] as const;
 export type Group = (typeof GROUPS)[number];
 

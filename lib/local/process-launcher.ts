@@ -72,6 +72,10 @@ async function watch(child: ChildProcess, folder: string, { onFailure }: Launch)
     // Nothing of its group is left.
   }
   if (exitCode !== EXIT.done && exitCode !== EXIT.notItsJob)
-    await onFailure(signalCode ? `was killed by ${signalCode}` : `ended with the code ${exitCode}; the service's log says why`);
+    await onFailure(
+      signalCode
+        ? `was killed by ${signalCode}`
+        : `ended with the code ${exitCode}; the service's log says why`,
+    );
   if (exitCode !== EXIT.holdsState) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }

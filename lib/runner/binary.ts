@@ -79,7 +79,11 @@ async function run<Output>(
     addAbortListener(lost, () => setTimeout(() => child.kill('SIGKILL'), LAST_CHANCE_MS).unref()),
   ];
   try {
-    const [output, errors] = await Promise.all([read(child.stdout), text(child.stderr), once(child, 'close')]);
+    const [output, errors] = await Promise.all([
+      read(child.stdout),
+      text(child.stderr),
+      once(child, 'close'),
+    ]);
     return { code: child.exitCode, output, errors };
   } finally {
     for (const listener of listeners) listener[Symbol.dispose]();

@@ -16,7 +16,9 @@ export const EXIT = {
 } as const;
 
 export function handedOn(environment: Environment): Environment {
-  return Object.fromEntries(Object.entries(environment).filter(([name]) => HANDED_ON.has(name.toUpperCase())));
+  return Object.fromEntries(
+    Object.entries(environment).filter(([name]) => HANDED_ON.has(name.toUpperCase())),
+  );
 }
 
 /** All that a launcher tells a runner. */

@@ -38,7 +38,10 @@ export async function guardModules({ root, source }: Workspace, order: WorkOrder
   const noted = async (...path: string[]): Promise<Json> =>
     JSON.parse(await readFile(join(root, '.terraform', ...path), 'utf8').catch(() => 'null'));
   if (valueAt(await noted('terraform.tfstate'), ['backend', 'type']) !== 'http')
-    throw new PlumblineError('invalid_document', "The module would not keep its state in the service's backend");
+    throw new PlumblineError(
+      'invalid_document',
+      "The module would not keep its state in the service's backend",
+    );
 
   const modules = valueAt(await noted('modules', 'modules.json'), ['Modules']);
   const paths = (isList(modules) ? modules : []).map((module) => valueAt(module, ['Dir']));
@@ -47,7 +50,10 @@ export async function guardModules({ root, source }: Workspace, order: WorkOrder
     const folder = await realpath(resolve(root, path));
     const way = relative(inside, folder);
     if (way.split(sep)[0] === '..' || isAbsolute(way))
-      throw new PlumblineError('invalid_document', `The module at ${path} is outside the files that were sent`);
+      throw new PlumblineError(
+        'invalid_document',
+        `The module at ${path} is outside the files that were sent`,
+      );
     if (!order.allow_provisioners)
       guardCommands(await readOutline({ folder, shownFrom, engine: order.engine }, COMMAND_WORDS));
   }
@@ -59,7 +65,8 @@ function guardCommands(blocks: readonly Block[]): void {
   const command =
     within('resource', 'removed').find(({ type }) => type === 'provisioner') ??
     [...blocks, ...within('check')].find(
-      (block) => ['data', 'ephemeral', 'action'].includes(block.type) && COMMAND_TYPES.includes(labelOf(block)),
+      (block) =>
+        ['data', 'ephemeral', 'action'].includes(block.type) && COMMAND_TYPES.includes(labelOf(block)),
     );
   if (command === undefined) return;
   throw new PlumblineError(

@@ -39,13 +39,21 @@ export async function runJob(service: Service, host: Host): Promise<number> {
   try {
     workspace = await Workspace.create(host.folder, order.root);
     const { stopped, lost } = heartbeat;
-    const around = { cwd: workspace.root, env: binaryEnvironment(host, workspace, service, order), stopped, lost };
+    const around = {
+      cwd: workspace.root,
+      env: binaryEnvironment(host, workspace, service, order),
+      stopped,
+      lost,
+    };
     const [binary, input] = await Promise.all([
       findBinary(order.engine, order.engine_version, around),
       service.download(order.input),
     ]);
     const work = { order, input, service, heartbeat, workspace, binary, tell };
-    report = { ...(await (order.action === 'apply' ? apply(work) : plan(work))), engine_version: binary.version };
+    report = {
+      ...(await (order.action === 'apply' ? apply(work) : plan(work))),
+      engine_version: binary.version,
+    };
   } catch (error) {
     report = { failure: refusalOf(error) };
   }
@@ -66,7 +74,12 @@ export async function runJob(service: Service, host: Host): Promise<number> {
   return EXIT.holdsState;
 }
 
-function binaryEnvironment(host: Host, workspace: Workspace, { state }: Service, order: WorkOrder): Environment {
+function binaryEnvironment(
+  host: Host,
+  workspace: Workspace,
+  { state }: Service,
+  order: WorkOrder,
+): Environment {
   return {
     ...handedOn(host.env),
     HOME: workspace.home,
@@ -85,7 +98,8 @@ function binaryEnvironment(host: Host, workspace: Workspace, { state }: Service,
 }
 
 function refusalOf(error: unknown): Refusal {
-  if (!(error instanceof PlumblineError)) return { code: 'item_failed', message: `The runner failed: ${messageOf(error)}` };
+  if (!(error instanceof PlumblineError))
+    return { code: 'item_failed', message: `The runner failed: ${messageOf(error)}` };
   return { code: error.code === 'invalid_request' ? 'invalid_document' : error.code, message: error.message };
 }
 

@@ -19,5 +19,6 @@ try {
   });
 } catch (error) {
   log(messageOf(error));
-  process.exitCode = error instanceof PlumblineError && error.code === 'unauthenticated' ? EXIT.notItsJob : EXIT.failed;
+  process.exitCode =
+    error instanceof PlumblineError && error.code === 'unauthenticated' ? EXIT.notItsJob : EXIT.failed;
 }

@@ -54,5 +54,7 @@ function parsed(line: string): Message {
 }
 
 function describe({ summary, detail, address, range }: Diagnostic): string {
-  return [range && `${range.filename}:${range.start.line}`, address, summary, detail].filter(Boolean).join(': ');
+  return [range && `${range.filename}:${range.start.line}`, address, summary, detail]
+    .filter(Boolean)
+    .join(': ');
 }

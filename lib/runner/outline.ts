@@ -29,7 +29,9 @@ export async function readOutline(
 ): Promise<Block[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const names = entries
-    .filter((entry) => !entry.isDirectory() && (engine === 'opentofu' || !/\.tofu(?:\.json)?$/.test(entry.name)))
+    .filter(
+      (entry) => !entry.isDirectory() && (engine === 'opentofu' || !/\.tofu(?:\.json)?$/.test(entry.name)),
+    )
     .map(({ name }) => name)
     .toSorted()
     .toSorted((a, b) => Number(OVERRIDE_FILE.test(a)) - Number(OVERRIDE_FILE.test(b)));
@@ -60,8 +62,11 @@ function blocksIn(body: JsonObject, parent: string, place: string): Block[] {
       if (isList(json)) return json.flatMap((item) => read(item, labels));
       if (!isObject(json)) return [];
       const members = Object.entries(json).filter(([name]) => name !== '//');
-      if (labels.length < labelCount) return members.flatMap(([label, inner]) => read(inner, [...labels, label]));
-      const attributes = new Map(members.map(([name, value]) => [name, { place, expression: scalar(value) }]));
+      if (labels.length < labelCount)
+        return members.flatMap(([label, inner]) => read(inner, [...labels, label]));
+      const attributes = new Map(
+        members.map(([name, value]) => [name, { place, expression: scalar(value) }]),
+      );
       return [{ type, labels, place, attributes, blocks: blocksIn(json, type, place) }];
     };
     return read(own(body, type), []);

@@ -25,7 +25,10 @@ export class Service {
   }
 
   get state(): { readonly address: string; readonly password: string } {
-    return { address: this.#address(runnerRoutes.getRunnerState.path, {}), password: statePassword(this.#token, this.#key) };
+    return {
+      address: this.#address(runnerRoutes.getRunnerState.path, {}),
+      password: statePassword(this.#token, this.#key),
+    };
   }
 
   call<Id extends keyof Routes>(
@@ -63,7 +66,10 @@ export class Service {
   }
 
   download(digests: readonly string[]): Promise<Buffer> {
-    return receiveParcel(digests, async (part) => (await this.call('getRunnerInput', undefined, { part })).data);
+    return receiveParcel(
+      digests,
+      async (part) => (await this.call('getRunnerInput', undefined, { part })).data,
+    );
   }
 
   upload(upload: Upload, content: Uint8Array): Promise<string[]> {
@@ -73,6 +79,8 @@ export class Service {
   }
 
   #address(path: string, params: Readonly<Record<string, string | number>>): string {
-    return this.#url + path.replaceAll(/\{(\w+)\}/g, (_, name: string) => `${params[name] ?? jobOf(this.#token)}`);
+    return (
+      this.#url + path.replaceAll(/\{(\w+)\}/g, (_, name: string) => `${params[name] ?? jobOf(this.#token)}`)
+    );
   }
 }

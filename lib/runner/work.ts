@@ -40,7 +40,10 @@ export async function plan(work: Work): Promise<RunnerReport> {
   const { source, vars, secretVars }: PlanInput = JSON.parse(work.input.toString());
   await workspace.write(source);
   for (const path of [join(workspace.root, BACKEND_FILE), erroredState(workspace)].filter(existsSync))
-    throw new PlumblineError('invalid_document', `Take ${path.slice(workspace.root.length + 1)} out of the module`);
+    throw new PlumblineError(
+      'invalid_document',
+      `Take ${path.slice(workspace.root.length + 1)} out of the module`,
+    );
   const declared = await readRoot(work);
   await writeVariables(workspace, declared, { ...vars, ...secretVars });
   await writeFile(join(workspace.root, BACKEND_FILE), 'terraform {\n  backend "http" {}\n}\n');
@@ -51,7 +54,8 @@ export async function plan(work: Work): Promise<RunnerReport> {
     ['plan', '-json', '-detailed-exitcode', `-out=${planFile(workspace)}`, ...flags],
     readMessages,
   );
-  if (planned.code !== 0 && planned.code !== HAS_CHANGES) throw failure(work, 'plan', planned, planned.output);
+  if (planned.code !== 0 && planned.code !== HAS_CHANGES)
+    throw failure(work, 'plan', planned, planned.output);
 
   const show = async (): Promise<string[]> => {
     const json = await binary.run(['show', '-json', '-no-color', planFile(workspace)], buffer);
@@ -65,7 +69,10 @@ export async function plan(work: Work): Promise<RunnerReport> {
   ]);
   const unmarked = Object.keys(secretVars)
     .filter((name) => ![declared.get(name)?.sensitive, declared.get(name)?.ephemeral].includes('true'))
-    .map((name) => `The variable ${name} is given a secret. Mark it sensitive, so that what is made from it is hidden too`);
+    .map(
+      (name) =>
+        `The variable ${name} is given a secret. Mark it sensitive, so that what is made from it is hidden too`,
+    );
   return { shown, saved, warnings: [...unmarked, ...planned.output.warnings] };
 }
 
@@ -107,7 +114,12 @@ async function init(work: Work, flags: readonly string[]): Promise<void> {
 }
 
 /** After a stop, the binary's own errors only say that it was stopped. */
-function failure({ binary, heartbeat }: Work, command: string, exit: Exit<unknown>, said?: Diagnostics): PlumblineError {
+function failure(
+  { binary, heartbeat }: Work,
+  command: string,
+  exit: Exit<unknown>,
+  said?: Diagnostics,
+): PlumblineError {
   const { reason }: { reason: unknown } = heartbeat.stopped;
   if (reason instanceof PlumblineError) return reason;
   const ending = exit.code === null ? 'was killed' : 'failed';

@@ -66,7 +66,10 @@ export class Workspace {
 
   #place(path: string): string {
     const parts = path.split(posix.sep);
-    if (parts.some((part) => ['', '.', '..', DATA_FOLDER].includes(part.toLowerCase())) || /[\\\0]/.test(path)) {
+    if (
+      parts.some((part) => ['', '.', '..', DATA_FOLDER].includes(part.toLowerCase())) ||
+      /[\\\0]/.test(path)
+    ) {
       throw new PlumblineError(
         'invalid_document',
         `A module can't hold the path ${JSON.stringify(path)}: it must be relative, without "..", and outside ${DATA_FOLDER}`,

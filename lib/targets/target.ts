@@ -59,7 +59,11 @@ export interface Target<Made extends Call = Call> {
    * Takes the place of `poll` and `recover` once the run is told to stop, for work that can't just be left. The run
    * waits for it. Without an outcome from here, a step that is under way fails at once.
    */
-  readonly windDown?: (attempt: Attempt<Made>, cursor: string | undefined, why: Refusal) => Promise<Outcome> | undefined;
+  readonly windDown?: (
+    attempt: Attempt<Made>,
+    cursor: string | undefined,
+    why: Refusal,
+  ) => Promise<Outcome> | undefined;
 }
 
 /** Sends each call to the target for its type. */

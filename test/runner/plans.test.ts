@@ -6,47 +6,55 @@ import { filesAt, installModules, lacksBinary, moduleDoc, moduleRequest } from '
 const data = (name: string, body = '') => `resource "terraform_data" "${name}" {\n${body}\n}\n`;
 
 describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => {
-  test.for(['opentofu', 'terraform'])('is planned and applied by %s, and an app takes its output', async (engine, { skip }) => {
-    skip(engine === 'terraform' && lacksBinary('the runner on Terraform', engine));
-    const service = await installModules();
-    const code = `variable "name" {}\n${data('a', 'input = var.name')}output "id" { value = terraform_data.a.id }\n`;
-    const documents = [
-      SHOP,
-      moduleDoc('main', { engine, vars: { name: 'shop' } }),
-      app('web', { env: { ID: '${{ outputs.main.id }}' } }),
-    ];
-    const options = { attachments: filesAt('main', code) };
+  test.for(['opentofu', 'terraform'])(
+    'is planned and applied by %s, and an app takes its output',
+    async (engine, { skip }) => {
+      skip(engine === 'terraform' && lacksBinary('the runner on Terraform', engine));
+      const service = await installModules();
+      const code = `variable "name" {}\n${data('a', 'input = var.name')}output "id" { value = terraform_data.a.id }\n`;
+      const documents = [
+        SHOP,
+        moduleDoc('main', { engine, vars: { name: 'shop' } }),
+        app('web', { env: { ID: '${{ outputs.main.id }}' } }),
+      ];
+      const options = { attachments: filesAt('main', code) };
 
-    const plan = await service.plan(documents, options);
-    expect(plan.changes.find(({ kind }) => kind === 'Module')?.resources).toEqual([
-      {
-        name: 'terraform_data.a',
-        type: 'terraform_data',
-        action: 'create',
-        fields: [
-          { path: 'id', op: 'add', new: '(known after apply)' },
-          { path: 'input', op: 'add', new: 'shop' },
-          { path: 'output', op: 'add', new: '(known after apply)' },
-        ],
-      },
-    ]);
-    const applied = await service.apply(documents, { ...options, expected_plan_hash: plan.hash });
-    expect(applied).toMatchObject({ status: 'applied' });
-    expect(service.launches).toHaveLength(2);
-    expect(JSON.stringify((await service.get('App/web')).spec)).toMatch(/"ID":"[0-9a-f-]{36}"/);
+      const plan = await service.plan(documents, options);
+      expect(plan.changes.find(({ kind }) => kind === 'Module')?.resources).toEqual([
+        {
+          name: 'terraform_data.a',
+          type: 'terraform_data',
+          action: 'create',
+          fields: [
+            { path: 'id', op: 'add', new: '(known after apply)' },
+            { path: 'input', op: 'add', new: 'shop' },
+            { path: 'output', op: 'add', new: '(known after apply)' },
+          ],
+        },
+      ]);
+      const applied = await service.apply(documents, { ...options, expected_plan_hash: plan.hash });
+      expect(applied).toMatchObject({ status: 'applied' });
+      expect(service.launches).toHaveLength(2);
+      expect(JSON.stringify((await service.get('App/web')).spec)).toMatch(/"ID":"[0-9a-f-]{36}"/);
 
-    const { events } = await service.call('listEvents', { params: { stack: 'shop', revision: 1 } });
-    expect(events.filter(({ resource }) => resource)).toMatchObject([
-      { type: 'started', key: 'Module/main', resource: 'terraform_data.a (create)' },
-      { type: 'applied', key: 'Module/main', resource: 'terraform_data.a (create)' },
-    ]);
-    expect((await service.plan(documents, options)).summary).toMatchObject({ noop: 3 });
-  });
+      const { events } = await service.call('listEvents', { params: { stack: 'shop', revision: 1 } });
+      expect(events.filter(({ resource }) => resource)).toMatchObject([
+        { type: 'started', key: 'Module/main', resource: 'terraform_data.a (create)' },
+        { type: 'applied', key: 'Module/main', resource: 'terraform_data.a (create)' },
+      ]);
+      expect((await service.plan(documents, options)).summary).toMatchObject({ noop: 3 });
+    },
+  );
 
   test('shows each kind of change, with its cause', async () => {
     const service = await installModules();
-    const before = [data('changed', 'input = { a = 1, b = [1, 2] }'), data('replaced', 'triggers_replace = 1')];
-    await service.apply(...moduleRequest([...before, data('gone'), data('old'), data('left'), data('same')].join('')));
+    const before = [
+      data('changed', 'input = { a = 1, b = [1, 2] }'),
+      data('replaced', 'triggers_replace = 1'),
+    ];
+    await service.apply(
+      ...moduleRequest([...before, data('gone'), data('old'), data('left'), data('same')].join('')),
+    );
     const after = `
       ${data('changed', 'input = { a = 1, b = [1, 3], "c.d" = true }')}${data('replaced', 'triggers_replace = 2')}
       ${data('new')}${data('same')}${data('found')}
@@ -64,7 +72,11 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
       }
       output "n" { value = 1 }`;
     const [change] = (await service.plan(...moduleRequest(after))).changes;
-    expect(Object.fromEntries(change?.resources?.map(({ name, action, reason }) => [name, [action, reason]]) ?? [])).toEqual({
+    expect(
+      Object.fromEntries(
+        change?.resources?.map(({ name, action, reason }) => [name, [action, reason]]) ?? [],
+      ),
+    ).toEqual({
       'terraform_data.changed': ['update', undefined],
       'terraform_data.replaced': ['replace', 'A change of triggers_replace replaces it'],
       'terraform_data.gone': ['delete', 'It is no longer in the configuration'],
@@ -81,11 +93,25 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
 
   test('takes text for variables of any type', async () => {
     const service = await installModules();
-    const types = { json: 'list(number)', hcl: 'map(string)', text: 'string', count_: 'number', loose: 'any', list: 'set(string)' };
+    const types = {
+      json: 'list(number)',
+      hcl: 'map(string)',
+      text: 'string',
+      count_: 'number',
+      loose: 'any',
+      list: 'set(string)',
+    };
     const code = Object.entries(types).map(
       ([name, type]) => `variable "${name}" { type = ${type} }\noutput "${name}" { value = var.${name} }\n`,
     );
-    const vars = { json: '[1, 2]', hcl: '{ a = "b" }', text: '["${x}"]', count_: '3', loose: 'word', list: ['x'] };
+    const vars = {
+      json: '[1, 2]',
+      hcl: '{ a = "b" }',
+      text: '["${x}"]',
+      count_: '3',
+      loose: 'word',
+      list: ['x'],
+    };
     const [change] = (await service.plan(...moduleRequest(code.join(''), { vars }))).changes;
     const outputs = change?.fields?.filter(({ path }) => path.startsWith('outputs.')) ?? [];
     expect(Object.fromEntries(outputs.map((row) => [row.path.slice(8), row.new]))).toEqual({
@@ -116,8 +142,12 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
     expect(answers[0]).toMatchObject({ status: 'applied' });
     expect(JSON.stringify(answers[0])).toContain('The variable word is given a secret');
     expect(JSON.stringify(answers[1])).toMatch(/main.tf:\d+: Invalid function argument.*\(hidden\)/);
-    const rotated = (await service.plan(...request(second))).changes[0]?.resources?.find(({ name }) => name.endsWith('given'));
-    const everything = JSON.stringify([answers, rotated, service.logs, service.said, blobs.written]) + (await tableText(service));
+    const rotated = (await service.plan(...request(second))).changes[0]?.resources?.find(({ name }) =>
+      name.endsWith('given'),
+    );
+    const everything =
+      JSON.stringify([answers, rotated, service.logs, service.said, blobs.written]) +
+      (await tableText(service));
     expect(everything.match(/.{0,80}hush.{0,20}/gi)).toBeNull();
   });
 });

@@ -33,7 +33,9 @@ function providerMirror() {
 
 export function lacksAwsProvider(suite: string) {
   if (process.env.CI || providerMirror()) return false;
-  process.stderr.write(`Skipping ${suite}: conda-forge's terraform-provider-aws is not installed beside tofu.\n`);
+  process.stderr.write(
+    `Skipping ${suite}: conda-forge's terraform-provider-aws is not installed beside tofu.\n`,
+  );
   return true;
 }
 
@@ -85,7 +87,11 @@ export function filesAt(path: string, files: string | Record<string, string>) {
 }
 
 /** The arguments of `plan` or `apply` for the one Module `main`. */
-export function moduleRequest(files: string | Record<string, string>, spec: object = {}, options: object = {}) {
+export function moduleRequest(
+  files: string | Record<string, string>,
+  spec: object = {},
+  options: object = {},
+) {
   return [[moduleDoc('main', spec)], { attachments: filesAt('main', files), ...options }] as const;
 }
 

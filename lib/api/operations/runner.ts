@@ -1,5 +1,14 @@
 import type { RouteIdIn } from '../../contract/routes.ts';
-import { beat, claim, getState, postState, readInput, report, storePart, type Caller } from '../../stacks/runner/serve.ts';
+import {
+  beat,
+  claim,
+  getState,
+  postState,
+  readInput,
+  report,
+  storePart,
+  type Caller,
+} from '../../stacks/runner/serve.ts';
 import { tokenIn } from '../http-request.ts';
 import type { Operations } from '../operation.ts';
 
@@ -14,7 +23,9 @@ function callerOf({ params, headers }: Sent): Caller {
 
 export const runnerOperations: Operations<RouteIdIn<'runner'>> = {
   claimRunnerJob: ({ engine, input }) => claim(engine, callerOf(input)),
-  getRunnerInput: async ({ engine, input }) => ({ data: await readInput(engine, callerOf(input), input.params.part) }),
+  getRunnerInput: async ({ engine, input }) => ({
+    data: await readInput(engine, callerOf(input), input.params.part),
+  }),
   beatRunnerJob: async ({ engine, input }) => ({ stop: await beat(engine, callerOf(input), input.body) }),
   putRunnerUpload: async ({ engine, input }) => {
     await storePart(engine, callerOf(input), input.params.upload, input.params.part, input.body.data);

@@ -71,8 +71,15 @@ const headers = Type.Object({
 });
 /** A job's token is no principal, so each operation checks it. */
 const forRunners = { group: 'runner', access: 'public' } as const;
-const forBinaries = { ...forRunners, path: `${JOB}/state`, protocol: "Terraform's HTTP backend", output: Reply } as const;
-const authorization = Type.Optional(Type.String({ description: "Basic auth, with the job's state password." }));
+const forBinaries = {
+  ...forRunners,
+  path: `${JOB}/state`,
+  protocol: "Terraform's HTTP backend",
+  output: Reply,
+} as const;
+const authorization = Type.Optional(
+  Type.String({ description: "Basic auth, with the job's state password." }),
+);
 
 /** What a runner says to the service. To repeat a call does no harm. */
 export const runnerRoutes = {

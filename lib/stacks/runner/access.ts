@@ -21,5 +21,9 @@ export interface Launcher {
 /** The way to runners. Only the worker has one. */
 export interface RunnerAccess {
   readonly launcher: Launcher | undefined;
-  accountVariables(settings: Settings, account: Account, purpose: 'plan' | 'apply'): Promise<Record<string, string>>;
+  accountVariables(
+    settings: Settings,
+    account: Account,
+    purpose: 'plan' | 'apply',
+  ): Promise<Record<string, string>>;
 }

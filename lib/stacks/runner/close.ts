@@ -17,7 +17,9 @@ export async function closeRunnerJobs(
     ? steps.flatMap(({ call }, index) => (call?.type === 'module' ? [stepToken(run, index)] : []))
     : (await table.all(STATE, statesOf(stackId))).flatMap(({ value }) => value.lock?.job ?? []);
   for (const id of ids) {
-    const job = await endJob(engine, id, (open) => (open.apply?.run === run ? lost(open, 'outlived its run') : undefined));
+    const job = await endJob(engine, id, (open) =>
+      open.apply?.run === run ? lost(open, 'outlived its run') : undefined,
+    );
     if (!job?.ending) continue;
     await release(engine, id, job);
     await pMap(await table.all(EVENTS, eventsOf(id)), (batch) => table.delete(batch), { concurrency: 16 });

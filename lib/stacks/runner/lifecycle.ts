@@ -6,7 +6,16 @@ import type { Settings } from '../../model/settings.ts';
 import type { Engine } from '../engine.ts';
 import { releaseJobLock } from '../state/lock.ts';
 import type { Launcher, RunnerAccess } from './access.ts';
-import { blobOf, JOB, jobKey, lapseOf, lastMomentOf, tokenOf, type Ending, type RunnerJob } from './records.ts';
+import {
+  blobOf,
+  JOB,
+  jobKey,
+  lapseOf,
+  lastMomentOf,
+  tokenOf,
+  type Ending,
+  type RunnerJob,
+} from './records.ts';
 
 const NO_LAUNCHER =
   'This installation has no runner for Modules. Deploy it with PLUMBLINE_RUNNER_IMAGE set, as docs/runner.md describes';
@@ -34,7 +43,9 @@ export async function orderFor(
   }
   const environment = account ? await runners.accountVariables(settings, account, purpose) : {};
   // An emulator's keys, like `test`, are no secret, and hiding them would garble the plan.
-  const credentials = SECRET_VARIABLES.map((name) => environment[name] ?? '').filter(({ length }) => length >= 16);
+  const credentials = SECRET_VARIABLES.map((name) => environment[name] ?? '').filter(
+    ({ length }) => length >= 16,
+  );
   return {
     stack: state.stack,
     module: state.module,
@@ -51,7 +62,13 @@ export async function launch(engine: Engine, launcher: Launcher, id: string, job
     void (await endJob(engine, id, (current) => lost(current, how)));
   try {
     const longestMs = lastMomentOf(job) - engine.clock.now();
-    await launcher.launch({ job: id, url: engine.publicUrl(), token: tokenOf(engine, id), longestMs, onFailure });
+    await launcher.launch({
+      job: id,
+      url: engine.publicUrl(),
+      token: tokenOf(engine, id),
+      longestMs,
+      onFailure,
+    });
   } catch (error) {
     // The runner may have started after all. If it has the job, it keeps it; if not, it will never get it.
     const how = `could not be started: ${messageOf(error)}`;
@@ -61,7 +78,10 @@ export async function launch(engine: Engine, launcher: Launcher, id: string, job
 
 export function lost({ runnerKey }: RunnerJob, how: string): Ending {
   const began = runnerKey !== undefined;
-  return { failure: { code: began ? 'interrupted' : 'unavailable', message: `The runner ${how}` }, unsettled: began };
+  return {
+    failure: { code: began ? 'interrupted' : 'unavailable', message: `The runner ${how}` },
+    unsettled: began,
+  };
 }
 
 /** Gives the job its ending, unless it has one or `decide` gives none. */

@@ -7,7 +7,17 @@ import { lockState } from '../state/lock.ts';
 import { findRecord, nameOf } from '../state/records.ts';
 import type { RunnerAccess } from './access.ts';
 import { endJob, launch, launcherOf, orderFor } from './lifecycle.ts';
-import { blobOf, JOB, jobKey, keepUntil, lastMomentOf, MANIFEST, ORDER, type PlanManifest, type RunnerJob } from './records.ts';
+import {
+  blobOf,
+  JOB,
+  jobKey,
+  keepUntil,
+  lastMomentOf,
+  MANIFEST,
+  ORDER,
+  type PlanManifest,
+  type RunnerJob,
+} from './records.ts';
 
 export interface Applier {
   readonly engine: Engine;
@@ -17,7 +27,11 @@ export interface Applier {
 }
 
 /** The job's record, which comes before its lock, so that whoever finds the lock finds the job. */
-export async function recordApply({ engine, run, actor }: Applier, id: string, call: ModuleCall): Promise<RunnerJob> {
+export async function recordApply(
+  { engine, run, actor }: Applier,
+  id: string,
+  call: ModuleCall,
+): Promise<RunnerJob> {
   const [settings, { current }, manifest] = await Promise.all([
     engine.settings(),
     findRecord(engine, call.state),
@@ -36,13 +50,25 @@ export async function recordApply({ engine, run, actor }: Applier, id: string, c
 }
 
 /** Locks the state, checks that the plan still holds, and starts a runner; or ends the job. It may be repeated. */
-export async function openApply(applier: Applier, id: string, job: RunnerJob, call: ModuleCall): Promise<void> {
+export async function openApply(
+  applier: Applier,
+  id: string,
+  job: RunnerJob,
+  call: ModuleCall,
+): Promise<void> {
   const { engine, runners, actor } = applier;
   try {
     const manifest = await manifestOf(engine, call);
     const setup = { ...call, engineVersion: manifest.engineVersion };
-    const common = await orderFor(runners, await engine.settings(), setup, { purpose: 'apply', secrets: manifest.secrets });
-    await lockState(engine, call.state, { actor, job: id, info: { ID: id, Operation: 'OperationTypeApply', Who: 'the runner' } });
+    const common = await orderFor(runners, await engine.settings(), setup, {
+      purpose: 'apply',
+      secrets: manifest.secrets,
+    });
+    await lockState(engine, call.state, {
+      actor,
+      job: id,
+      info: { ID: id, Operation: 'OperationTypeApply', Who: 'the runner' },
+    });
     await checkPosition(engine, call);
     const order: WorkOrder = { ...common, action: 'apply', root: manifest.root, input: [...manifest.parts] };
     await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
@@ -58,7 +84,10 @@ export async function openApply(applier: Applier, id: string, job: RunnerJob, ca
 async function manifestOf({ archive, clock }: Engine, { saved }: ModuleCall): Promise<PlanManifest> {
   const manifest = await archive.find(MANIFEST, saved.blob);
   if (manifest === undefined || manifest.expiresAt <= clock.now())
-    throw new PlumblineError('cloud_plan_expired', 'The saved plan is older than cloud.plan_ttl_seconds; plan again');
+    throw new PlumblineError(
+      'cloud_plan_expired',
+      'The saved plan is older than cloud.plan_ttl_seconds; plan again',
+    );
   if (sha256(MANIFEST.encode(manifest)) !== saved.digest)
     throw new PlumblineError('plan_stale', 'The saved plan is not the one that was reviewed; plan again');
   return manifest;
@@ -67,5 +96,8 @@ async function manifestOf({ archive, clock }: Engine, { saved }: ModuleCall): Pr
 async function checkPosition(engine: Engine, { state, saved: { position } }: ModuleCall): Promise<void> {
   const { current } = await findRecord(engine, state);
   if (current?.lineage !== position?.lineage || current?.serial !== position?.serial)
-    throw new PlumblineError('plan_stale', `The state ${nameOf(state)} has changed since the plan; plan again`);
+    throw new PlumblineError(
+      'plan_stale',
+      `The state ${nameOf(state)} has changed since the plan; plan again`,
+    );
 }

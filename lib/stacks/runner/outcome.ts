@@ -16,7 +16,12 @@ const LARGEST_OUTPUTS = 64 * 1024;
 const LONGEST_NAMES = 500;
 
 /** What an apply that has ended comes to. */
-export async function outcomeOf(engine: Engine, job: RunnerJob, ending: Ending, call: ModuleCall): Promise<Outcome> {
+export async function outcomeOf(
+  engine: Engine,
+  job: RunnerJob,
+  ending: Ending,
+  call: ModuleCall,
+): Promise<Outcome> {
   const { failure, quarantined, unsettled } = ending;
   if (failure === undefined) return applied(engine, call);
   const { stack, module } = call.state;
@@ -27,9 +32,12 @@ export async function outcomeOf(engine: Engine, job: RunnerJob, ending: Ending, 
   }
   const strays = unsettled ? await unrecorded(engine, job, call) : [];
   if (strays.length === 0) return { status: 'refused', ...failure };
-  const notes = strays.map(
-    (resource): Note => ({ type: 'failed', resource, code: 'interrupted', error: 'It may have been made without a record' }),
-  );
+  const notes = strays.map((resource): Note => ({
+    type: 'failed',
+    resource,
+    code: 'interrupted',
+    error: 'It may have been made without a record',
+  }));
   const message = `${failure.message.slice(0, 300)}. These may have been made without a record, so look for them, and import or delete them: ${listed(strays)}`;
   return { status: 'refused', code: 'interrupted', message, notes };
 }
@@ -54,14 +62,23 @@ async function applied(engine: Engine, call: ModuleCall): Promise<Outcome> {
 }
 
 /** What was to be made, and for which the state holds nothing, or still what was to be replaced. */
-async function unrecorded(engine: Engine, { apply }: RunnerJob, { state, creates }: ModuleCall): Promise<string[]> {
+async function unrecorded(
+  engine: Engine,
+  { apply }: RunnerJob,
+  { state, creates }: ModuleCall,
+): Promise<string[]> {
   const objectsIn = async (blob: string | undefined): Promise<Map<string, unknown>> => {
-    const objects = blob === undefined ? [] : objectsOf(parseState(await engine.archive.get(STATE_TEXT, blob)));
-    return new Map(objects.filter(({ deposed }) => !deposed).map(({ address, attributes }) => [address, attributes]));
+    const objects =
+      blob === undefined ? [] : objectsOf(parseState(await engine.archive.get(STATE_TEXT, blob)));
+    return new Map(
+      objects.filter(({ deposed }) => !deposed).map(({ address, attributes }) => [address, attributes]),
+    );
   };
   const before = await objectsIn(apply?.formerState);
   const now = await objectsIn((await findRecord(engine, state)).current?.blob);
-  return creates.filter((address) => !now.has(address) || isDeepStrictEqual(now.get(address), before.get(address)));
+  return creates.filter(
+    (address) => !now.has(address) || isDeepStrictEqual(now.get(address), before.get(address)),
+  );
 }
 
 function listed(addresses: readonly string[]): string {

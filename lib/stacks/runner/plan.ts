@@ -73,15 +73,26 @@ async function plan(
   const input = await sendParcel('The module', content, (part, data) =>
     keepUntil(engine, lastMomentOf(job), PART, partOf(job.input, part), data),
   );
-  const order = { ...common, action: checkOnly ? 'check' : 'plan', root: source.root, destroy, input } as const;
+  const order = {
+    ...common,
+    action: checkOnly ? 'check' : 'plan',
+    root: source.root,
+    destroy,
+    input,
+  } as const;
   await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
 
   const ending = await runToEnd(engine, runners, id, job);
   try {
     if (ending.failure) throw new PlumblineError(ending.failure.code, ending.failure.message);
     if (!isDeepStrictEqual(position, await restingPosition(engine, state)))
-      throw new PlumblineError('plan_stale', `The state ${nameOf(state)} changed during the plan; plan again`);
-    const json: ShownPlan & JsonObject = JSON.parse((await readUpload(engine, id, 'shown', ending.shown ?? [])).toString());
+      throw new PlumblineError(
+        'plan_stale',
+        `The state ${nameOf(state)} changed during the plan; plan again`,
+      );
+    const json: ShownPlan & JsonObject = JSON.parse(
+      (await readUpload(engine, id, 'shown', ending.shown ?? [])).toString(),
+    );
     const read = readPlan(json, { secrets: order.secrets, longestValue: settings.get('iac.plan_value_max') });
     const planned = { ...read, json, warnings: [...read.warnings, ...(ending.warnings ?? [])] };
     if (!ending.saved || read.resources.length + read.outputChanges.length === 0) return planned;
@@ -98,7 +109,10 @@ async function plan(
     await keepUntil(engine, job.planExpiresAt, MANIFEST, blob, manifest);
     return { ...planned, saved: { blob, digest: sha256(MANIFEST.encode(manifest)), position } };
   } finally {
-    await Promise.all([eraseParts(engine, job.input, input), eraseParts(engine, blobOf(id, 'shown'), ending.shown)]);
+    await Promise.all([
+      eraseParts(engine, job.input, input),
+      eraseParts(engine, blobOf(id, 'shown'), ending.shown),
+    ]);
   }
 }
 

@@ -97,10 +97,22 @@ export async function keepUntil<Value>(
   await engine.archive.put(format, blob, value);
 }
 
-export function readUpload({ archive }: Engine, id: string, upload: Upload, parts: readonly string[]): Promise<Buffer> {
-  return receiveParcel(parts, async (part) => (await archive.find(PART, partOf(blobOf(id, upload), part))) ?? '');
+export function readUpload(
+  { archive }: Engine,
+  id: string,
+  upload: Upload,
+  parts: readonly string[],
+): Promise<Buffer> {
+  return receiveParcel(
+    parts,
+    async (part) => (await archive.find(PART, partOf(blobOf(id, upload), part))) ?? '',
+  );
 }
 
-export async function eraseParts({ archive }: Engine, folder: string, parts: readonly string[] = []): Promise<void> {
+export async function eraseParts(
+  { archive }: Engine,
+  folder: string,
+  parts: readonly string[] = [],
+): Promise<void> {
   await Promise.all(parts.map((_, part) => archive.delete(partOf(folder, part))));
 }

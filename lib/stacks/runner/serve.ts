@@ -43,7 +43,10 @@ const matches = (given: string | undefined, wanted: string): boolean =>
   timingSafeEqual(Buffer.from(sha256(given ?? '')), Buffer.from(sha256(wanted)));
 
 function shutOut(): PlumblineError {
-  return new PlumblineError('unauthenticated', "The token is not this job's, or the job is over or another runner's");
+  return new PlumblineError(
+    'unauthenticated',
+    "The token is not this job's, or the job is over or another runner's",
+  );
 }
 
 function isOpen({ clock }: Engine, job: RunnerJob | undefined): job is RunnerJob {
@@ -51,7 +54,11 @@ function isOpen({ clock }: Engine, job: RunnerJob | undefined): job is RunnerJob
 }
 
 /** Admits only the job's own runner, and notes that it is alive. */
-async function admit(engine: Engine, { id, token, key }: Caller, { claims = false } = {}): Promise<RunnerJob> {
+async function admit(
+  engine: Engine,
+  { id, token, key }: Caller,
+  { claims = false } = {},
+): Promise<RunnerJob> {
   if (!key || !matches(token, tokenOf(engine, id))) throw shutOut();
   let admitted: RunnerJob | undefined;
   await engine.table.update(JOB, jobKey(id), (job) => {
@@ -70,7 +77,8 @@ export async function claim(engine: Engine, caller: Caller): Promise<WorkOrder> 
 
 export async function readInput(engine: Engine, caller: Caller, part: number): Promise<string> {
   const data = await engine.archive.find(PART, partOf((await admit(engine, caller)).input, part));
-  if (data === undefined) throw new PlumblineError('cloud_plan_expired', "The job's files have expired; plan again");
+  if (data === undefined)
+    throw new PlumblineError('cloud_plan_expired', "The job's files have expired; plan again");
   return data;
 }
 
@@ -81,12 +89,19 @@ export async function beat(
   { batch, events }: { readonly batch: number; readonly events: readonly ResourceEvent[] },
 ): Promise<Refusal | undefined> {
   const { stop, timesOutAt } = await admit(engine, caller);
-  if (events.length > 0) await engine.table.put(EVENTS, { pk: eventsOf(caller.id), sk: sortable(batch) }, events);
+  if (events.length > 0)
+    await engine.table.put(EVENTS, { pk: eventsOf(caller.id), sk: sortable(batch) }, events);
   if (stop) return { code: stop.code, message: stop.message };
   return engine.clock.now() >= timesOutAt ? TIMED_OUT : undefined;
 }
 
-export async function storePart(engine: Engine, caller: Caller, upload: Upload, part: number, data: string): Promise<void> {
+export async function storePart(
+  engine: Engine,
+  caller: Caller,
+  upload: Upload,
+  part: number,
+  data: string,
+): Promise<void> {
   const job = await admit(engine, caller);
   const until = upload === 'saved' ? job.planExpiresAt : lastMomentOf(job);
   await keepUntil(engine, until, PART, partOf(blobOf(caller.id, upload), part), data);
@@ -110,7 +125,12 @@ export async function report(engine: Engine, caller: Caller, ending: RunnerRepor
 /** The binary's own calls are no sign of life: it may have outlived its runner. */
 async function admitBinary(engine: Engine, { id, token }: Caller): Promise<RunnerJob> {
   const job = (await engine.table.get(JOB, jobKey(id)))?.value;
-  if (isOpen(engine, job) && job.runnerKey && matches(token, statePassword(tokenOf(engine, id), job.runnerKey))) return job;
+  if (
+    isOpen(engine, job) &&
+    job.runnerKey &&
+    matches(token, statePassword(tokenOf(engine, id), job.runnerKey))
+  )
+    return job;
   throw shutOut();
 }
 

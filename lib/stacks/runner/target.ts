@@ -12,11 +12,19 @@ import { outcomeOf } from './outcome.ts';
 import { EVENTS, eventsOf } from './records.ts';
 
 /** Applies modules, each as the runner job that is named by its step's token. */
-export function moduleTarget(engine: Engine, runners: RunnerAccess, principal: Principal, run: string): Target<ModuleCall> {
+export function moduleTarget(
+  engine: Engine,
+  runners: RunnerAccess,
+  principal: Principal,
+  run: string,
+): Target<ModuleCall> {
   const applier = { engine, runners, run, actor: principal.identity.name };
 
   /** The cursor is the last batch of events that the journal has. */
-  const poll = async ({ token: id, call, sinceStartMs }: Attempt<ModuleCall>, cursor: string): Promise<Outcome> => {
+  const poll = async (
+    { token: id, call, sinceStartMs }: Attempt<ModuleCall>,
+    cursor: string,
+  ): Promise<Outcome> => {
     // The executor learns of a stop only between polls, and each poll costs it a write.
     const now = engine.clock.now();
     const until = now + Math.min(Math.max(500, sinceStartMs / 20), 3000);
@@ -31,7 +39,10 @@ export function moduleTarget(engine: Engine, runners: RunnerAccess, principal: P
   };
 
   const start = async ({ token: id, call }: Attempt<ModuleCall>): Promise<Outcome> => {
-    const [job, denial] = await Promise.all([recordApply(applier, id, call), denialOf(engine, principal, call)]);
+    const [job, denial] = await Promise.all([
+      recordApply(applier, id, call),
+      denialOf(engine, principal, call),
+    ]);
     if (job.runnerKey === undefined && !job.ending)
       await (denial ? stopJob(engine, id, denial) : openApply(applier, id, job, call));
     return { status: 'pending', cursor: '', delayMs: 0 };
@@ -51,10 +62,17 @@ export function moduleTarget(engine: Engine, runners: RunnerAccess, principal: P
   };
 }
 
-async function denialOf({ table }: Engine, principal: Principal, { state, account }: ModuleCall): Promise<Refusal | undefined> {
+async function denialOf(
+  { table }: Engine,
+  principal: Principal,
+  { state, account }: ModuleCall,
+): Promise<Refusal | undefined> {
   const stack = (await findStack(table, state.stack))?.value;
   if (!stack?.settings.allow_modules || !mayOnStack(principal, 'apply', stack.bounds))
-    return { code: 'permission_denied', message: `This run may no longer apply modules in the stack ${state.stack}` };
+    return {
+      code: 'permission_denied',
+      message: `This run may no longer apply modules in the stack ${state.stack}`,
+    };
   if (account && !stack.settings.cloud_accounts.includes(account.name))
     return { code: 'permission_denied', message: `This run may no longer use the account ${account.name}` };
   return undefined;

@@ -12,7 +12,9 @@ export async function accountVariables(
 ): Promise<Record<string, string>> {
   try {
     const session = await new Reach(environment, purpose).session(account);
-    const { accessKeyId, secretAccessKey, sessionToken } = await session.client(STSClient).config.credentials();
+    const { accessKeyId, secretAccessKey, sessionToken } = await session
+      .client(STSClient)
+      .config.credentials();
     // The provider must go where the identity was checked.
     const endpoint = account.endpoint ?? process.env.AWS_ENDPOINT_URL;
     return {
@@ -25,6 +27,9 @@ export async function accountVariables(
     };
   } catch (error) {
     if (error instanceof PlumblineError) throw error;
-    throw new PlumblineError('read_failed', `The account ${account.name} could not be reached: ${describeError(error)}`);
+    throw new PlumblineError(
+      'read_failed',
+      `The account ${account.name} could not be reached: ${describeError(error)}`,
+    );
   }
 }

@@ -66,10 +66,15 @@ export function readPlan(
         .filter(([, { actions }]) => !actions.includes('delete'))
         .map(([name, { after, after_unknown: unknown, after_sensitive: marks }]) => [
           name,
-          guardedOutput({ value: isMarked(unknown) ? undefined : after, sensitive: isMarked(marks) }, display.secrets),
+          guardedOutput(
+            { value: isMarked(unknown) ? undefined : after, sensitive: isMarked(marks) },
+            display.secrets,
+          ),
         ]),
     ),
-    warnings: (plan.action_invocations ?? []).map(({ address }) => `The apply invokes ${redact(address, display.secrets)}`),
+    warnings: (plan.action_invocations ?? []).map(
+      ({ address }) => `The apply invokes ${redact(address, display.secrets)}`,
+    ),
   };
 }
 
@@ -92,7 +97,9 @@ function resourceChange(
   const id = change.importing?.id ?? valueAt(change.before, ['id']);
   const marks = [change.before_sensitive, change.after_sensitive];
   const showsId =
-    typeof id === 'string' && !holdsSecret(id) && !marks.some((mark) => mark === true || valueAt(mark, ['id']));
+    typeof id === 'string' &&
+    !holdsSecret(id) &&
+    !marks.some((mark) => mark === true || valueAt(mark, ['id']));
   return {
     name: redact(deposed ? `${address} (deposed ${deposed})` : address, display.secrets),
     type,

@@ -9,7 +9,9 @@ function partsOf(secret: string): string[] {
   try {
     return textsIn(JSON.parse(secret));
   } catch {
-    return /^\s*[[{]/.test(secret) ? (secret.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => quoted.slice(1, -1)) : [];
+    return /^\s*[[{]/.test(secret)
+      ? (secret.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => quoted.slice(1, -1))
+      : [];
   }
 }
 

@@ -21,7 +21,9 @@ export function isMarked(marks: Json | undefined): boolean {
 
 export function pathOf(members: readonly Member[]): string {
   return members
-    .map((member) => (typeof member === 'string' && /^[\w-]+$/.test(member) ? `.${member}` : `[${JSON.stringify(member)}]`))
+    .map((member) =>
+      typeof member === 'string' && /^[\w-]+$/.test(member) ? `.${member}` : `[${JSON.stringify(member)}]`,
+    )
     .join('')
     .replace(/^\./, '');
 }
@@ -35,7 +37,9 @@ export function valueRows(change: ValueChange, at: readonly Member[] = []): Diff
   const members = new Set([before, after, unknown].flatMap(membersOf));
   if (!isWhole && members.size > 0 && (sides.every(isList) || sides.every(isObject))) {
     return [...members]
-      .toSorted((a, b) => (typeof a === 'number' && typeof b === 'number' ? a - b : compareText(`${a}`, `${b}`)))
+      .toSorted((a, b) =>
+        typeof a === 'number' && typeof b === 'number' ? a - b : compareText(`${a}`, `${b}`),
+      )
       .flatMap((member) => valueRows(changeOf(change, member), [...at, member]));
   }
 
@@ -44,7 +48,8 @@ export function valueRows(change: ValueChange, at: readonly Member[] = []): Diff
   const next = isMarked(unknown) ? KNOWN_AFTER_APPLY : known;
   const op = (old === undefined && 'add') || (next === undefined && 'remove') || 'change';
   // Providers fill what isn't set with empty collections.
-  if (op !== 'change' && !isWhole && members.size === 0 && at.length > 0 && typeof sides[0] === 'object') return [];
+  if (op !== 'change' && !isWhole && members.size === 0 && at.length > 0 && typeof sides[0] === 'object')
+    return [];
   const isSensitive = isMarked(change.before_sensitive) || isMarked(change.after_sensitive);
   return [{ path: pathOf(at), op, old, new: next, visibility: isSensitive ? 'hidden' : undefined }];
 }
