@@ -1,7 +1,7 @@
 import { estimatorFor } from './registry.ts';
 import type { CostProject, CostResource } from './resource.ts';
 
-const USUAL_REGION = 'us-east-1';
+export const USUAL_REGION = 'us-east-1';
 
 /** Puts resources whose region isn't known in `region`, and warns that it did. */
 export function assumingRegion(project: CostProject, region = USUAL_REGION): CostProject {

@@ -1,3 +1,4 @@
+import { FREE_TYPES } from './cloudformation/free-types.ts';
 import { apiGateway } from './estimators/api-gateway.ts';
 import { aurora } from './estimators/aurora.ts';
 import { autoscaling } from './estimators/autoscaling.ts';
@@ -58,7 +59,8 @@ const LINKS = REGISTRY.flatMap(({ links = [] }) => links);
 
 export const estimatorFor = (type: string): Estimator | undefined => ESTIMATORS.get(type);
 
-export const isFree = (type: string): boolean => !ESTIMATORS.has(type) && FREE_TYPE.test(type);
+export const isFree = (type: string): boolean =>
+  !ESTIMATORS.has(type) && (FREE_TYPE.test(type) || FREE_TYPES.has(type));
 
 /** Whether any estimator reads the attributes of this type. */
 export function isRead(type: string): boolean {

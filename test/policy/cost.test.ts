@@ -35,7 +35,9 @@ it('every type that a document can make is priced or free', () => {
   );
   expect(made).toContain('AWS::EC2::Instance');
   expect(made.filter((type) => !(type in MAPPINGS))).toEqual([]);
-  expect(Object.values(MAPPINGS).filter(({ type }) => !isFree(type) && !isRead(type))).toEqual([]);
+  expect(
+    Object.values(MAPPINGS).filter(({ type, variant }) => !variant && !isFree(type) && !isRead(type)),
+  ).toEqual([]);
 });
 
 it('an expression is unknown wherever it stands, and an unknown type is named', async () => {

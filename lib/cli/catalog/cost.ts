@@ -2,7 +2,9 @@ import { argument, command, group, list, oneOf, text, type Values } from '../dec
 import { terraformOptions } from './terraform-options.ts';
 
 const costOptions = {
-  path: argument('documents, a plan, a state, or a Terraform or Terragrunt folder; - reads standard input'),
+  path: argument(
+    'documents, a template, a plan, a state, or a Terraform or Terragrunt folder; - reads standard input',
+  ),
   usageFile: text('file', "how much resources are used, in Infracost's format"),
   compareTo: text('path', 'take the past from another input, or from what `cost --json` printed'),
   format: oneOf(['text', 'markdown'], 'how to print the estimate (default: text)'),
@@ -16,6 +18,7 @@ export const cost = command('cost', {
   parameters: costOptions,
   examples: [
     'plumbline cost plan.json --usage-file usage.yml',
+    'plumbline cost template.yaml --var InstanceType=m7g.large',
     'plumbline cost infra --compare-to main.json --format markdown',
   ],
   load: async () => (await import('../commands/cost.ts')).cost,

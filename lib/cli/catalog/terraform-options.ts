@@ -1,8 +1,8 @@
-import { flag, list, text, type Values } from '../declare.ts';
+import { flag, flagOf, list, text, type Values } from '../declare.ts';
 
 /** How to read Terraform code. The keys are those of `TerraformOptions`, so the values can be spread into it. */
 export const terraformOptions = {
-  var: list('name=value', 'a value for a variable'),
+  var: list('name=value', "a value for a variable, or a template's parameter"),
   varFile: list('file', 'variables from a file, such as prod.tfvars'),
   workspace: text('name', 'the Terraform workspace (default: TF_WORKSPACE, or the selected one)'),
   runPlan: flag("run the real binary's plan, instead of reading the code"),
@@ -12,3 +12,9 @@ export const terraformOptions = {
   noCache: flag('with --run-plan, use no cached plan and keep none'),
 };
 export type TerraformFlags = Values<typeof terraformOptions>;
+
+const TERRAFORM_ONLY = ['workspace', 'runPlan', 'binary', 'initFlag', 'planFlag', 'noCache'] as const;
+
+/** Warnings of the flags that mean nothing for another kind of input. */
+export const terraformOnly = (flags: TerraformFlags): string[] =>
+  TERRAFORM_ONLY.filter((key) => flags[key]).map((key) => `${flagOf(key)} is only for Terraform code`);

@@ -4,8 +4,7 @@ import { loadDocuments } from '../../documents/load.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { documentsProject } from '../../policy/documents-cost.ts';
-import type { TerraformFlags } from '../catalog/terraform-options.ts';
-import { flagOf } from '../declare.ts';
+import { terraformOnly, type TerraformFlags } from '../catalog/terraform-options.ts';
 import { counted } from '../render/text.ts';
 import type { Session } from '../session.ts';
 import { readDocuments } from './documents.ts';
@@ -16,7 +15,6 @@ import { readVariables } from './variables.ts';
 
 /** In YAML of either style, or JSON. Other tools' documents have a `kind` too, but no `version` of 1. */
 const ENVELOPE = [/(?:^|[\s{,"'])kind["']?[ \t]*:/, /(?:^|[\s{,"'])version["']?[ \t]*:[ \t]*["']?1\b/];
-const TERRAFORM_ONLY = ['workspace', 'runPlan', 'binary', 'initFlag', 'planFlag', 'noCache'] as const;
 
 const isOurs = (text: string): boolean => ENVELOPE.every((member) => member.test(text));
 
@@ -55,8 +53,5 @@ export async function readDocumentsProject(
     });
 
   const project = documentsProject(resources, stack?.name ?? name, name);
-  const idle = TERRAFORM_ONLY.filter((key) => flags[key]).map(
-    (key) => `${flagOf(key)} is only for Terraform code`,
-  );
-  return { ...project, warnings: [...idle, ...warnings, ...project.warnings] };
+  return { ...project, warnings: [...terraformOnly(flags), ...warnings, ...project.warnings] };
 }

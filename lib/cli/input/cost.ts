@@ -20,6 +20,8 @@ export type CostInput =
   | (Tree<CostProject> & { readonly takesFlags?: true })
   | { readonly report: Tree<Baseline> };
 
+export type InputFlags = TerraformFlags & { readonly region?: string };
+
 /** What the user pointed at. A file's content is read once, however many readers look at it. */
 interface Source {
   /** As it was typed. */
@@ -33,7 +35,7 @@ interface Source {
 }
 
 /** Gives `undefined` for what is not of its kind. */
-type Reader = (source: Source, flags: TerraformFlags, session: Session) => Promise<CostInput | undefined>;
+type Reader = (source: Source, flags: InputFlags, session: Session) => Promise<CostInput | undefined>;
 
 const terraformCode: Reader = async ({ path, name }, flags, session) => {
   if (path === STANDARD_INPUT) return undefined;
@@ -49,6 +51,26 @@ const terraformCode: Reader = async ({ path, name }, flags, session) => {
     'projects' in found ? found.projects : found.plans.map((plan) => readPlan(plan.json, plan));
   return { root: name, projects, takesFlags: true };
 };
+
+const template: Reader = async (source, flags, session) => {
+  const text = await source.text();
+  if (text === undefined || !(await isTemplate(text, source))) return undefined;
+  const { readTemplateProject } = await import('./cost-template.ts');
+  const project = await readTemplateProject({ ...source, text }, flags, session);
+  return { root: source.name, projects: [project], takesFlags: true };
+};
+
+/** By a key at the top, so that a plan or a document that holds a template is not taken for one. */
+async function isTemplate(text: string, { json }: Source): Promise<boolean> {
+  if (!/Resources|AWSTemplateFormatVersion/.test(text)) return false;
+  const [, indent = '', first] = /^([ \t]*)(?!---)([^\s#%])/m.exec(text) ?? [];
+  const section = String.raw`["']?(?:Resources|AWSTemplateFormatVersion)["']?[ \t]*:`;
+  if (first !== '{') return indent.length < 64 && new RegExp(`^${indent}${section}`, 'm').test(text);
+  const content = await json().catch(() => undefined);
+  return content
+    ? 'Resources' in content || 'AWSTemplateFormatVersion' in content
+    : new RegExp(`[{,\\s]${section}`).test(text);
+}
 
 const planOrState: Reader = async ({ name, json }) => {
   const content = await json();
@@ -68,9 +90,9 @@ const documents: Reader = async ({ path, name, text }, flags, session) => {
 };
 
 /** Every kind of input, in the order they are tried. Another kind is one more reader here, and a word in `KINDS`. */
-const READERS: readonly Reader[] = [terraformCode, planOrState, earlierReport, documents];
+const READERS: readonly Reader[] = [terraformCode, template, planOrState, earlierReport, documents];
 const KINDS =
-  "resource documents, a Terraform or Terragrunt folder, a saved plan, a plan's or a state's JSON, or a state file";
+  "resource documents, a CloudFormation template, a Terraform or Terragrunt folder, a saved plan, a plan's or a state's JSON, or a state file";
 
 function once<Value>(work: () => Promise<Value>): () => Promise<Value> {
   let result: Promise<Value> | undefined;
@@ -98,11 +120,7 @@ async function sourceAt(path: string, { host }: Session): Promise<Source> {
 }
 
 /** Finds out what a path is, and reads it. */
-export async function readCostInput(
-  path: string,
-  flags: TerraformFlags,
-  session: Session,
-): Promise<CostInput> {
+export async function readCostInput(path: string, flags: InputFlags, session: Session): Promise<CostInput> {
   const source = await sourceAt(path, session);
   for (const read of READERS) {
     const input = await read(source, flags, session);

@@ -1,30 +1,189 @@
-import { parse } from 'yaml';
-import { PlumblineError } from '../../model/error.ts';
-import { isObject } from '../../model/json.ts';
-import type { Resource, Template } from './template.ts';
+import { isParsedMap } from '../../documents/yaml/parsed.ts';
+import { isObject, type Json } from '../../model/json.ts';
+import { isFreeForm } from '../../plan/cloud/declared-types.ts';
+import { formatError, locating } from './fault.ts';
+import { Fields } from './fields.ts';
+import { TEMPLATE_LIMITS } from './limits.ts';
+import { isParameterType } from './parameter-types.ts';
+import { checkReferences } from './references.ts';
+import { checkType } from './resource-types.ts';
+import { locatorOf, parseTemplate } from './syntax.ts';
+import type { Output, Parameter, Resource, Rule, Sections, Template } from './template.ts';
+
+const VERSION = '2010-09-09';
+const SECTIONS = [
+  'AWSTemplateFormatVersion',
+  'Description',
+  'Metadata',
+  'Parameters',
+  'Rules',
+  'Mappings',
+  'Conditions',
+  'Resources',
+  'Outputs',
+];
+const PARAMETER = [
+  'Type',
+  'Default',
+  'Description',
+  'NoEcho',
+  'AllowedValues',
+  'AllowedPattern',
+  'MinLength',
+  'MaxLength',
+  'MinValue',
+  'MaxValue',
+  'ConstraintDescription',
+];
+const UNHEEDED = ['CreationPolicy', 'UpdatePolicy'];
+const RESOURCE = [
+  'Type',
+  'Properties',
+  'Condition',
+  'DependsOn',
+  'DeletionPolicy',
+  'UpdateReplacePolicy',
+  'Metadata',
+  'Description',
+  'Version',
+  ...UNHEEDED,
+];
 
 /** Throws a `PlumblineError` whose message is for the `ValidationError`, and whose issue says where. */
 export function readTemplate(text: string): Template {
-  const root: unknown = parse(text);
-  if (!isObject(root) || !isObject(root['Resources'])) {
-    throw new PlumblineError(
-      'invalid_document',
-      'Template format error: At least one Resources member must be defined.',
+  const root = parseTemplate(text);
+  const locate = locatorOf(text);
+  return locating(locate, () => {
+    if (!isParsedMap(root)) throw formatError([], 'unsupported structure.');
+    const sections = sectionsOf(new Fields(root, []));
+    return { ...sections, ...checkReferences(sections), locate };
+  });
+}
+
+function sectionsOf(root: Fields): Sections {
+  refuseTransforms(root);
+  root.only(SECTIONS, (name) => `Invalid template property or properties [${name}]`);
+  const version = root.text('AWSTemplateFormatVersion');
+  if (version !== undefined && version !== VERSION)
+    throw formatError(
+      ['AWSTemplateFormatVersion'],
+      `${version} is not a supported value for AWSTemplateFormatVersion.`,
     );
+  const count = root.fields('Resources').names.length;
+  if (count === 0) throw formatError(['Resources'], 'At least one Resources member must be defined.');
+  if (count > TEMPLATE_LIMITS.resources) {
+    const message = `Number of resources, ${count}, is greater than maximum allowed, ${TEMPLATE_LIMITS.resources}`;
+    throw formatError(['Resources'], message, 'limit_exceeded');
   }
-  const resources = new Map<string, Resource>();
-  for (const [id, resource] of Object.entries(root['Resources'])) {
-    if (!isObject(resource) || typeof resource['Type'] !== 'string') continue;
-    const properties = isObject(resource['Properties']) ? resource['Properties'] : {};
-    resources.set(id, { type: resource['Type'], properties, dependsOn: [], unheeded: [] });
-  }
+
+  const named = <Value>(
+    section: string,
+    read: (fields: Fields, name: string) => Value,
+  ): Map<string, Value> => {
+    const members = root.fields(section);
+    return new Map(
+      members.names.map((name) => {
+        if (section !== 'Rules' && !/^[a-z\d]{1,255}$/i.test(name))
+          throw formatError([section, name], `${section.slice(0, -1)} name ${name} is non alphanumeric.`);
+        return [name, read(members.fields(name), name)];
+      }),
+    );
+  };
+  const [mappings, conditions] = [root.fields('Mappings'), root.fields('Conditions')];
   return {
-    parameters: new Map(),
-    rules: new Map(),
-    mappings: {},
-    conditions: new Map(),
-    resources,
-    outputs: new Map(),
-    locate: () => ({ line: 1, column: 1 }),
+    version,
+    description: root.text('Description'),
+    metadata: root.object('Metadata'),
+    parameters: named('Parameters', parameterOf),
+    rules: named('Rules', ruleOf),
+    mappings: Object.fromEntries(mappings.names.map((name) => [name, mappings.object(name)])),
+    conditions: new Map(conditions.names.map((name) => [name, conditions.json(name) ?? null])),
+    resources: named('Resources', resourceOf),
+    outputs: named('Outputs', outputOf),
+  };
+}
+
+function refuseTransforms(root: Fields): void {
+  const transforms = [root.json('Transform') ?? []].flat();
+  if (transforms.length === 0) return;
+  const nameOf = (transform: Json): string => {
+    const name = isObject(transform) ? transform['Name'] : transform;
+    return typeof name === 'string' ? name : '?';
+  };
+  throw formatError(
+    ['Transform'],
+    `The template uses the transforms [${transforms.map(nameOf).join(', ')}], and Plumbline doesn't run transforms`,
+  );
+}
+
+function parameterOf(fields: Fields): Parameter {
+  fields.only(PARAMETER, (name) => `Invalid template parameter property '${name}'`);
+  fields.required('Type');
+  const type = fields.text('Type') ?? '';
+  if (!isParameterType(type))
+    throw formatError([...fields.path, 'Type'], `Unrecognized parameter type: ${type}`);
+  const noEcho = fields.text('NoEcho')?.toLowerCase() ?? 'false';
+  if (noEcho !== 'true' && noEcho !== 'false')
+    throw formatError([...fields.path, 'NoEcho'], 'Every NoEcho member must be true or false.');
+  return {
+    type,
+    default: fields.text('Default'),
+    description: fields.text('Description'),
+    noEcho: noEcho === 'true',
+    allowedValues: fields.texts('AllowedValues'),
+    allowedPattern: fields.text('AllowedPattern'),
+    minLength: fields.number('MinLength'),
+    maxLength: fields.number('MaxLength'),
+    minValue: fields.number('MinValue'),
+    maxValue: fields.number('MaxValue'),
+    constraintDescription: fields.text('ConstraintDescription'),
+  };
+}
+
+function ruleOf(fields: Fields): Rule {
+  const invalid = (name: string): string => `Invalid rule property '${name}'`;
+  fields.only(['RuleCondition', 'Assertions'], invalid).required('Assertions');
+  return {
+    condition: fields.json('RuleCondition'),
+    assertions: fields.each('Assertions').map((assertion) => ({
+      assert: assertion.only(['Assert', 'AssertDescription'], invalid).required('Assert'),
+      description: assertion.text('AssertDescription'),
+    })),
+  };
+}
+
+function resourceOf(fields: Fields, logicalId: string): Resource {
+  fields.only(RESOURCE, (name) => `Invalid template resource property '${name}'`);
+  fields.required('Type');
+  const type = fields.text('Type') ?? '';
+  checkType(logicalId, type);
+  const properties = fields.fields('Properties');
+  return {
+    type,
+    properties: Object.fromEntries(
+      properties.names.map((name) => [
+        name,
+        properties.json(name, name !== 'Fn::If' && isFreeForm(type, name)) ?? null,
+      ]),
+    ),
+    condition: fields.text('Condition'),
+    dependsOn: fields.texts('DependsOn') ?? [],
+    deletionPolicy: fields.json('DeletionPolicy'),
+    updateReplacePolicy: fields.json('UpdateReplacePolicy'),
+    metadata: fields.object('Metadata'),
+    unheeded: UNHEEDED.filter((name) => fields.has(name)),
+  };
+}
+
+function outputOf(fields: Fields): Output {
+  const invalid = (name: string): string => `Invalid outputs property : [${name}]`;
+  fields.only(['Value', 'Description', 'Condition', 'Export'], invalid);
+  return {
+    value: fields.required('Value'),
+    description: fields.text('Description'),
+    condition: fields.text('Condition'),
+    exportName: fields.has('Export')
+      ? fields.fields('Export').only(['Name'], invalid).required('Name')
+      : undefined,
   };
 }

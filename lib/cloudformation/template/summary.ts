@@ -1,9 +1,8 @@
 import type { JsonObject } from '../../model/json.ts';
 import { capabilitiesFor, needsCapability } from './capabilities.ts';
 import type { Capability } from './compiled.ts';
+import { MASK } from './secrets.ts';
 import type { Template } from './template.ts';
-
-export const MASK = '****';
 
 /** What `ValidateTemplate` and `GetTemplateSummary` tell. */
 export interface TemplateSummary {

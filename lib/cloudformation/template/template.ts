@@ -3,7 +3,15 @@ import type { Position } from '../../documents/yaml/parse.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 
 /** A template whose shape and references are checked. Short tags are in their long form, and nothing is evaluated. */
-export interface Template {
+export interface Template extends Sections {
+  /** Each comes after those that it names. */
+  readonly conditionOrder: readonly string[];
+  readonly resourceOrder: readonly string[];
+  /** Where a place stands in the text, or the nearest place above it. */
+  readonly locate: (path: SpecPath) => Position;
+}
+
+export interface Sections {
   readonly version?: string;
   readonly description?: string;
   readonly metadata?: JsonObject;
@@ -13,8 +21,6 @@ export interface Template {
   readonly conditions: ReadonlyMap<string, Json>;
   readonly resources: ReadonlyMap<string, Resource>;
   readonly outputs: ReadonlyMap<string, Output>;
-  /** Where a place stands in the text, or the nearest place above it. */
-  locate(path: SpecPath): Position;
 }
 
 export interface Parameter {

@@ -5,6 +5,8 @@ import { isList, isObject, own, type Json, type JsonObject } from '../../model/j
 export interface Mapping {
   readonly type: string;
   readonly values?: (properties: JsonObject) => JsonObject;
+  /** Another mapping, for a resource whose properties make it another kind of thing. */
+  readonly variant?: (properties: JsonObject) => Mapping | undefined;
 }
 
 /** A nested property. What is inside an expression is as unknown as the expression. */

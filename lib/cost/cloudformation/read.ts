@@ -1,8 +1,8 @@
 import { addressesIn, isExpression } from '../../model/expression.ts';
-import { isList, isObject, own, type Json, type JsonObject } from '../../model/json.ts';
+import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { referringAttributes } from '../registry.ts';
 import type { CostResource } from '../resource.ts';
-import { MAPPINGS } from './types.ts';
+import { mappingOf } from './types.ts';
 
 /** A resource in CloudFormation's types and properties, from a document or a template. */
 export interface TypedResource {
@@ -25,7 +25,7 @@ function costResourceOf(
   { address, type, region, properties }: TypedResource,
   addressesById: ReadonlyMap<string | undefined, string>,
 ): CostResource {
-  const mapping = own(MAPPINGS, type) ?? { type };
+  const mapping = mappingOf(type, properties);
   const referring = referringAttributes(mapping.type);
   const unknown: string[] = [];
   const references: Record<string, string[]> = {};

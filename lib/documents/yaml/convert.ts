@@ -5,6 +5,7 @@ import {
   type Alias,
   type ParsedNode,
   type Scalar,
+  type ScalarTag,
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
@@ -15,9 +16,18 @@ import type { TextFault } from './syntax.ts';
 /** Where each key of a map, and each element of a list, stands in the text. */
 export type Offsets = Map<object, Map<string | number, number>>;
 
+/** How a format that is written in YAML differs from resource documents. */
+export interface Dialect {
+  /** More ways to write plain scalars. */
+  readonly scalars: readonly ScalarTag[];
+  /** What a value with a tag like `!Ref` stands for, or `undefined` if there is no such tag. */
+  tagged(tag: string, value: Parsed): Parsed | undefined;
+}
+
 /** What aliases may add to one document. */
 const ALIAS_BYTES = 4 * LIMITS.resourceBytes;
 const NODE_BYTES = 4;
+const CORE_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool|null|seq|map)$/;
 
 export const NESTING_FAULT = `the document nests deeper than the limit of ${LIMITS.nesting} levels`;
 
@@ -37,11 +47,13 @@ export class Converter {
   aliasBytes = 0;
   readonly #anchors = new Map<string, Anchored>();
   readonly #offsets: Offsets | undefined;
+  readonly #dialect: Dialect | undefined;
   #bytes = 0;
   #deepest = 0;
   #pastLimit = false;
 
-  constructor(offsets?: Offsets) {
+  constructor(offsets?: Offsets, dialect?: Dialect) {
+    this.#dialect = dialect;
     this.#offsets = offsets;
   }
 
@@ -56,6 +68,11 @@ export class Converter {
     if (isScalar(node)) value = this.#scalar(node);
     else if (depth >= LIMITS.nesting) value = this.#refuse(node, NESTING_FAULT);
     else value = isMap(node) ? this.#map(node, depth + 1) : this.#list(node, depth + 1);
+    if (this.#dialect && node.tag !== undefined && !CORE_TAG.test(node.tag)) {
+      value =
+        this.#dialect.tagged(node.tag, value) ??
+        this.#fault(node, 'the tag before this value is not known; quote text that starts with "!"');
+    }
 
     if (node.anchor !== undefined) {
       this.#anchors.set(node.anchor, {

@@ -2,7 +2,7 @@ import { Composer, isMap, Lexer, LineCounter, Parser, type CST, type Document } 
 import type { Code } from '../../model/codes.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { SpecPath } from '../kind.ts';
-import { Converter, NESTING_FAULT, type Offsets } from './convert.ts';
+import { Converter, NESTING_FAULT, type Dialect, type Offsets } from './convert.ts';
 import { isParsedList, parsedAt, type Parsed } from './parsed.ts';
 import { cleanText, describeSyntaxError, findDamage, type TextFault } from './syntax.ts';
 
@@ -59,15 +59,19 @@ function* tokensOf(
   yield* parser.end();
 }
 
-function syntaxFault({ errors, warnings }: Document.Parsed, text: string): TextFault | undefined {
+function syntaxFault(
+  { errors, warnings }: Document.Parsed,
+  text: string,
+  dialect?: Dialect,
+): TextFault | undefined {
   // Later errors mostly follow from the first. An unknown tag is only a warning to the library, which drops it.
   const error =
     errors.toSorted((a, b) => a.pos[0] - b.pos[0])[0] ??
-    warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+    warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED' && dialect === undefined);
   return error && describeSyntaxError(error.code, text, error.pos[0]);
 }
 
-function read(content: string, lines: LineCounter, offsets?: Offsets): ParsedFile {
+function read(content: string, lines: LineCounter, dialect?: Dialect, offsets?: Offsets): ParsedFile {
   const text = cleanText(content);
   const documents: ParsedDocument[] = [];
   const faults: TextFault[] = [];
@@ -81,13 +85,14 @@ function read(content: string, lines: LineCounter, offsets?: Offsets): ParsedFil
   }
 
   const tokens = damage ? [] : tokensOf(text, lines, (fault) => faults.push(fault));
-  for (const document of new Composer(OPTIONS).compose(tokens, true, text.length)) {
+  const composer = new Composer({ ...OPTIONS, customTags: dialect && [...dialect.scalars] });
+  for (const document of composer.compose(tokens, true, text.length)) {
     const { contents } = document;
-    const fault = syntaxFault(document, text);
+    const fault = syntaxFault(document, text, dialect);
     if (fault !== undefined) faults.push(fault);
     if (fault !== undefined || contents === null) continue;
 
-    const converter = new Converter(offsets);
+    const converter = new Converter(offsets, dialect);
     const value = converter.convert(contents);
     for (const each of converter.faults) faults.push(each);
     aliasBytes += converter.aliasBytes;
@@ -114,18 +119,18 @@ function positionOf(offset: number, lines: LineCounter): Position {
 }
 
 /** Reads YAML or JSON one document at a time, and keeps nothing of the syntax but each document's line. */
-export function parseFile(content: string): ParsedFile {
-  return read(content, new LineCounter());
+export function parseFile(content: string, dialect?: Dialect): ParsedFile {
+  return read(content, new LineCounter(), dialect);
 }
 
 /** Where a place in a document stands, or the nearest place above it that the document has. */
 export type Locator = (document: number, path: SpecPath) => Position;
 
 /** Parses the file again, with positions. Only a file that has an issue pays for them. */
-export function locatorFor(content: string): Locator {
+export function locatorFor(content: string, dialect?: Dialect): Locator {
   const lines = new LineCounter();
   const offsets: Offsets = new Map();
-  const { documents } = read(content, lines, offsets);
+  const { documents } = read(content, lines, dialect, offsets);
 
   return (document, path) => {
     let value = documents[document]?.value;

@@ -1,7 +1,6 @@
-import { stringify } from 'safe-stable-stringify';
 import { readingText, type CloudCall } from '../../model/cloud.ts';
 import { PlumblineError } from '../../model/error.ts';
-import { evaluateMembers, expressionsIn, isSecretLookup, type Lookup } from '../../model/expression.ts';
+import { evaluateMembers, type Lookup } from '../../model/expression.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Key } from '../../model/key.ts';
 import { redact } from '../../model/redact.ts';
@@ -10,6 +9,7 @@ import type { Driver, DriverContext } from './driver.ts';
 import { deleteResource, driverFor } from './drivers.ts';
 import { classify, describeError } from './errors.ts';
 import { lookUp } from './lookups.ts';
+import { withLookups } from './lookups/fill.ts';
 import { readResource } from './observe.ts';
 import { Reach, type AwsEnvironment } from './reach.ts';
 
@@ -198,17 +198,15 @@ class CloudAttempt {
 
   /** The properties with lookups made too. They hold secrets, and go nowhere but to AWS. */
   async #properties(): Promise<JsonObject> {
-    const applied = this.#applied();
-    const found = new Map<string, string>();
-    for (const expression of expressionsIn(applied)) {
-      if ('$attribute' in expression)
-        throw new PlumblineError('item_failed', expression.$attribute.join(' has no attribute '));
-      if (!('$lookup' in expression) || found.has(stringify(expression))) continue;
-      const value = await this.#lookUp(expression.$lookup);
-      if (isSecretLookup(expression)) this.#secrets.push(value);
-      found.set(stringify(expression), value);
-    }
-    return evaluateMembers(applied, (expression) => found.get(stringify(expression)));
+    const { call } = this.#attempt;
+    const { type } = 'resource' in call ? call.resource : call.tracked;
+    const { inDeclaredTypes } = await import('../../plan/cloud/declared-types.ts');
+    const filled = await withLookups(
+      this.#applied(),
+      (what) => this.#lookUp(what),
+      (secret) => this.#secrets.push(secret),
+    );
+    return inDeclaredTypes(type, filled);
   }
 
   async #lookUp(what: Lookup): Promise<string> {

@@ -1,0 +1,77 @@
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { costOfSketch } from '../../cloudformation/template/cost.ts';
+import { readTemplate } from '../../cloudformation/template/read.ts';
+import { sketch, sketchContext, type Foreknown } from '../../cloudformation/template/sketch.ts';
+import { regionIn } from '../../cost/readers/regions.ts';
+import { USUAL_REGION } from '../../cost/region.ts';
+import type { CostProject } from '../../cost/resource.ts';
+import { didYouMean } from '../../documents/spelling.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { terraformOnly } from '../catalog/terraform-options.ts';
+import type { Session } from '../session.ts';
+import type { InputFlags } from './cost.ts';
+import { ByteBudget, readText } from './read.ts';
+import { readTemplateParameters } from './template-parameters.ts';
+
+const isRemote = (url: string): boolean => /^[a-z][a-z\d]+:\/\//i.test(url);
+
+interface TemplateFile {
+  /** As it was typed. */
+  readonly path: string;
+  readonly name: string;
+  readonly text: string;
+}
+
+export async function readTemplateProject(
+  file: TemplateFile,
+  flags: InputFlags,
+  session: Session,
+): Promise<CostProject> {
+  try {
+    return await projectOf(file, flags, session);
+  } catch (error) {
+    if (!(error instanceof PlumblineError) || error.issues === undefined) throw error;
+    const issues = error.issues.map((issue) => ({ file: file.name, ...issue }));
+    throw new PlumblineError(error.code, 'The template has an issue', { issues });
+  }
+}
+
+async function projectOf(
+  { path, name, text }: TemplateFile,
+  flags: InputFlags,
+  { host }: Session,
+): Promise<CostProject> {
+  const template = readTemplate(text);
+  const given = [...(await readTemplateParameters(flags, host.cwd))].map(([key, value]) => ({ key, value }));
+  const templates = new Map<string, string>();
+  const known: Foreknown = {
+    parameters: given.filter(({ key }) => template.parameters.has(key)),
+    pseudo: {
+      region: flags.region ?? regionIn(host.env.AWS_REGION || host.env.AWS_DEFAULT_REGION) ?? USUAL_REGION,
+    },
+    templates,
+    // A path is what `aws cloudformation package` takes, and the CDK notes the file that it will upload.
+    templateKey(url, metadata, parent = path) {
+      const local = [metadata['aws:asset:path'], url].find((each) => typeof each === 'string');
+      if (local === undefined || isRemote(local) || isAbsolute(local)) return local;
+      return join(dirname(parent), local);
+    },
+  };
+
+  const budget = new ByteBudget(LIMITS.fileBytes, 'all files');
+  for (;;) {
+    const context = sketchContext(known);
+    sketch(template, known, context);
+    const unread = context.lacking.templates.filter((key) => !isRemote(key));
+    for (const key of unread) templates.set(key, await readText(resolve(host.cwd, key), key, budget));
+    if (unread.length > 0) continue;
+
+    const { planned, warnings } = costOfSketch(context, flags.region);
+    const idle = given
+      .filter(({ key }) => !template.parameters.has(key))
+      .map(({ key }) => `it has no parameter ${key}${didYouMean(key, [...template.parameters.keys()])}`);
+    const own = [...idle, ...warnings].map((warning) => `${name}: ${warning}`);
+    return { name, path: name, planned, warnings: [...terraformOnly(flags), ...own] };
+  }
+}

@@ -1,0 +1,44 @@
+import { RE2JS, RE2JSException } from 're2js';
+
+const LONGEST_PATTERN = 4096;
+const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]?|[()|]/gs;
+
+/**
+ * Whether the whole value matches, in linear time, or `undefined` for a pattern that can't be matched so. Lookaheads
+ * at the start, as in most rules for passwords and names, are each matched on their own.
+ */
+export function matches(pattern: string, value: string, spend: (steps: number) => void): boolean | undefined {
+  if (pattern.length > LONGEST_PATTERN) return undefined;
+  const matcher = (source: string): ReturnType<RE2JS['matcher']> => {
+    const compiled = RE2JS.compile(
+      source.replaceAll(/\\u([\da-f]{4})|\\./gi, (escape, code?: string) => (code ? `\\x{${code}}` : escape)),
+    );
+    spend(compiled.programSize() * (value.length + 64));
+    return compiled.matcher(value);
+  };
+  const { lookaheads, rest } = splitLookaheads(pattern);
+  try {
+    const verdicts = lookaheads.map(
+      (group) => matcher(group.slice(3, -1)).lookingAt() === (group[2] === '='),
+    );
+    return matcher(rest).matches() && verdicts.every(Boolean);
+  } catch (error) {
+    if (error instanceof RE2JSException) return undefined;
+    throw error;
+  }
+}
+
+function splitLookaheads(pattern: string): { lookaheads: string[]; rest: string } {
+  const lookaheads: string[] = [];
+  let from = pattern.startsWith('^(?') ? 1 : 0;
+  let depth = 0;
+  for (const { 0: token, index } of pattern.matchAll(TOKEN)) {
+    // A lookahead would hold for its own alternative only.
+    if (token === '|' && depth === 0) return { lookaheads: [], rest: pattern };
+    if (token === '(') depth++;
+    if (token !== ')' || --depth > 0 || !/^\(\?[=!]/.test(pattern.slice(from, from + 3))) continue;
+    lookaheads.push(pattern.slice(from, index + 1));
+    from = index + 1;
+  }
+  return { lookaheads, rest: pattern.slice(from) };
+}

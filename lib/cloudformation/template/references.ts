@@ -1,0 +1,155 @@
+import { findCycles } from '../../documents/cycles.ts';
+import type { SpecPath } from '../../documents/kind.ts';
+import { isList, isObject, own, type Json } from '../../model/json.ts';
+import { callIn, conditionIn, piecesOf, splitAttribute } from './calls.ts';
+import { Fault, formatError, templateError } from './fault.ts';
+import { NO_VALUE, PSEUDO } from './pseudo.ts';
+import { checkAttribute } from './resource-types.ts';
+import type { Sections, Template } from './template.ts';
+
+/** What one resource or condition names, whichever way its conditions turn out. */
+class Names {
+  readonly resources = new Set<string>();
+  readonly conditions = new Set<string>();
+  readonly #template: Sections;
+
+  constructor(template: Sections) {
+    this.#template = template;
+  }
+
+  gather(value: Json | undefined, path: SpecPath): this {
+    if (typeof value !== 'object' || value === null) return this;
+    const call = callIn(value, path);
+    if (call === undefined) {
+      if (path[0] === 'Conditions' || path[0] === 'Rules') this.condition(conditionIn(value), path);
+      for (const [step, inner] of isList(value) ? value.entries() : Object.entries(value))
+        this.gather(inner, [...path, step]);
+      return this;
+    }
+    const { name, subject, values } = call;
+    const [, second] = values;
+    if (name === 'Ref') this.#ref(subject, call.path);
+    if (name === 'Fn::GetAtt') this.#attribute(subject, second, call.path);
+    if (name === 'Fn::If') this.condition(subject, call.path);
+    if (name === 'Fn::FindInMap' && subject !== '' && own(this.#template.mappings, subject) === undefined)
+      throw templateError(
+        call.path,
+        `Mapping named '${subject}' is not present in the 'Mappings' section of template.`,
+      );
+    if (name !== 'Fn::Sub') return this.gather(values, call.path);
+
+    const variables = isObject(second) ? second : {};
+    for (const [index, piece] of piecesOf(subject).entries()) {
+      if (index % 2 === 0 || Object.hasOwn(variables, piece)) continue;
+      if (!/^[\w.:]+$/.test(piece))
+        throw templateError(
+          call.path,
+          'variable names in Fn::Sub syntax must contain only alphanumeric characters, underscores, periods, and colons',
+        );
+      const [target, attribute] = splitAttribute(piece);
+      if (attribute === undefined) this.#ref(target, call.path);
+      else this.#attribute(target, attribute, call.path);
+    }
+    for (const [variable, inner] of Object.entries(variables))
+      this.gather(inner, [...call.path, 1, variable]);
+    return this;
+  }
+
+  condition(name: string | undefined, path: SpecPath): this {
+    if (name === undefined) return this;
+    if (!this.#template.conditions.has(name))
+      throw formatError(
+        path,
+        `Unresolved condition dependency ${name} in the ${path[0]} block of the template`,
+      );
+    this.conditions.add(name);
+    return this;
+  }
+
+  resource(name: string, path: SpecPath): void {
+    const isEarly = path[0] === 'Conditions' || path[0] === 'Rules';
+    if (isEarly && this.#template.resources.has(name))
+      throw formatError(
+        path,
+        `Unresolved dependencies [${name}]. Cannot reference resources in the ${path[0]} block of the template`,
+      );
+    if (!this.#template.resources.has(name)) throw unresolved(name, path);
+    this.resources.add(name);
+  }
+
+  #ref(name: string, path: SpecPath): void {
+    if (name !== NO_VALUE && !Object.hasOwn(PSEUDO, name) && !this.#template.parameters.has(name))
+      this.resource(name, path);
+  }
+
+  #attribute(name: string, attribute: Json | undefined, path: SpecPath): void {
+    const type = this.#template.resources.get(name)?.type;
+    if (type === undefined)
+      throw templateError(path, `instance of Fn::GetAtt references undefined resource ${name}`);
+    this.resource(name, path);
+    if (typeof attribute === 'string') checkAttribute(name, type, attribute, path);
+  }
+}
+
+export const unresolved = (name: string, path: SpecPath): Fault =>
+  formatError(path, `Unresolved resource dependencies [${name}] in the ${path[0]} block of the template`);
+
+/** Checks that every name leads somewhere and none in a circle, and gives the order of evaluation. */
+export function checkReferences(template: Sections): Pick<Template, 'conditionOrder' | 'resourceOrder'> {
+  const names = (): Names => new Names(template);
+  for (const [name, { condition, assertions }] of template.rules) {
+    names().gather(condition, ['Rules', name, 'RuleCondition']);
+    for (const [index, { assert }] of assertions.entries())
+      names().gather(assert, ['Rules', name, 'Assertions', index, 'Assert']);
+  }
+
+  const conditions = new Map<string, ReadonlySet<string>>();
+  for (const [name, value] of template.conditions)
+    conditions.set(name, names().gather(value, ['Conditions', name]).conditions);
+
+  const resources = new Map<string, ReadonlySet<string>>();
+  for (const [id, resource] of template.resources) {
+    const at = (member: string): SpecPath => ['Resources', id, member];
+    if (template.parameters.has(id))
+      throw templateError(
+        ['Resources', id],
+        `all parameters and resources must have unique names, and ${id} is both`,
+      );
+    const named = names()
+      .condition(resource.condition, at('Condition'))
+      .gather(resource.properties, at('Properties'))
+      .gather(resource.metadata, at('Metadata'))
+      .gather(resource.deletionPolicy, at('DeletionPolicy'))
+      .gather(resource.updateReplacePolicy, at('UpdateReplacePolicy'));
+    for (const other of resource.dependsOn) named.resource(other, at('DependsOn'));
+    resources.set(id, named.resources);
+  }
+
+  for (const [key, { condition, value, exportName }] of template.outputs) {
+    names()
+      .condition(condition, ['Outputs', key, 'Condition'])
+      .gather(value, ['Outputs', key, 'Value'])
+      .gather(exportName, ['Outputs', key, 'Export', 'Name']);
+  }
+  return {
+    conditionOrder: inOrder('Conditions', conditions),
+    resourceOrder: inOrder('Resources', resources),
+  };
+}
+
+/** Each after all that it needs. There is no recursion, as a chain may be as long as the template. */
+function inOrder(section: string, needs: ReadonlyMap<string, ReadonlySet<string>>): string[] {
+  const [cycle] = findCycles(needs.keys(), (name) => needs.get(name) ?? []);
+  if (cycle !== undefined) {
+    const message = `Circular dependency between ${section.toLowerCase()}: [${cycle.join(', ')}]`;
+    throw new Fault([section, cycle[0] ?? ''], message);
+  }
+  const order = new Set<string>();
+  const waiting = [...needs.keys()].toReversed();
+  for (let name = waiting.at(-1); name !== undefined; name = waiting.at(-1)) {
+    const before = order.has(name) ? [] : [...(needs.get(name) ?? [])].filter((other) => !order.has(other));
+    for (const other of before) waiting.push(other);
+    if (before.length === 0) order.add(waiting.pop() ?? name);
+  }
+  return [...order];
+}

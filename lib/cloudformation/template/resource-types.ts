@@ -1,0 +1,63 @@
+import type { SpecPath } from '../../documents/kind.ts';
+import { didYouMean } from '../../documents/spelling.ts';
+import { isExpression } from '../../model/expression.ts';
+import { isList, isObject, own, type JsonObject } from '../../model/json.ts';
+import { TYPES } from '../../plan/cloud/type-table.generated.js';
+import type { DeletionPolicy } from './compiled.ts';
+import { formatError, templateError } from './fault.ts';
+import { NESTED_STACK } from './template.ts';
+
+const REFUSED: readonly (readonly [RegExp, string])[] = [
+  [
+    /^Custom::|^AWS::CloudFormation::CustomResource$/,
+    "is a custom resource, and Plumbline doesn't run those",
+  ],
+  [
+    /^AWS::Serverless::/,
+    "needs the transform AWS::Serverless-2016-10-31, and Plumbline doesn't run transforms",
+  ],
+  [/::MODULE$/, "is a module, and Plumbline doesn't expand those"],
+  [/^AWS::CloudFormation::WaitCondition(?:Handle)?$/, "is for signals, which Plumbline doesn't receive"],
+];
+
+/** Those of the registry's other publishers. Cloud Control serves them, and nothing is known of them here. */
+const THIRD_PARTY = /^(?!aws::)[a-z\d]{2,64}(?:::[a-z\d]{2,64}){2}$/i;
+
+export function checkType(logicalId: string, type: string): void {
+  const path = ['Resources', logicalId, 'Type'];
+  const why = REFUSED.find(([pattern]) => pattern.test(type))?.[1];
+  if (why !== undefined) throw formatError(path, `${logicalId} (${type}) ${why}`);
+  if (Object.hasOwn(TYPES, type) || type === 'AWS::CDK::Metadata' || THIRD_PARTY.test(type)) return;
+  throw formatError(path, `Unrecognized resource types: [${type}]${didYouMean(type, Object.keys(TYPES))}`);
+}
+
+export function checkAttribute(logicalId: string, type: string, name: string, path: SpecPath): void {
+  const known = own(TYPES, type)?.attributes;
+  if (type === NESTED_STACK ? name.startsWith('Outputs.') : (known?.includes(name) ?? true)) return;
+  throw templateError(
+    path,
+    `resource ${logicalId} does not support attribute type ${name} in Fn::GetAtt${didYouMean(name, known ?? [])}`,
+  );
+}
+
+export function usualDeletionPolicy(type: string, properties: JsonObject): DeletionPolicy {
+  const isDatabase =
+    type === 'AWS::RDS::DBCluster' ||
+    (type === 'AWS::RDS::DBInstance' && properties['DBClusterIdentifier'] === undefined);
+  return isDatabase ? 'Snapshot' : 'Delete';
+}
+
+/** The properties with a stack's tags, where the type takes tags. The resource's own win. */
+export function withTags(type: string, properties: JsonObject, tags: JsonObject): JsonObject {
+  const { tagList, tagMap } = own(TYPES, type) ?? {};
+  const name = tagList ?? tagMap;
+  if (name === undefined || Object.keys(tags).length === 0) return properties;
+  const given = properties[name] ?? (tagList ? [] : {});
+  if (!isList(given))
+    return isObject(given) && !isExpression(given)
+      ? { ...properties, [name]: { ...tags, ...given } }
+      : properties;
+  const taken = new Set(given.filter(isObject).map(({ Key }) => Key));
+  const added = Object.entries(tags).flatMap(([Key, Value]) => (taken.has(Key) ? [] : { Key, Value }));
+  return { ...properties, [name]: [...given, ...added] };
+}

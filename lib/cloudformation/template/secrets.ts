@@ -1,0 +1,32 @@
+import { stringify } from 'safe-stable-stringify';
+import { evaluate, holdsSecretLookup, isExpression, type Expression } from '../../model/expression.ts';
+import { isList, isObject, type Json } from '../../model/json.ts';
+
+export const MASK = '****';
+
+/** The values of `NoEcho` parameters, by the expressions that stand for them. */
+export class Secrets {
+  readonly #values = new Map<string, string>();
+
+  keep(expression: Expression, value: string): Expression {
+    this.#values.set(stringify(expression), value);
+    return expression;
+  }
+
+  valueOf(expression: Expression): string | undefined {
+    return this.#values.get(stringify(expression));
+  }
+
+  /** For a decision only. The result goes into nothing that is stored or shown. */
+  reveal(value: Json): Json {
+    return evaluate(value, (expression) => this.valueOf(expression));
+  }
+}
+
+/** For what is stored or shown: a value that is made of a secret is hidden whole. */
+export function masked(value: Json): Json {
+  if (isExpression(value)) return holdsSecretLookup(value) ? MASK : value;
+  if (isList(value)) return value.map(masked);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, member = null]) => [name, masked(member)]));
+}

@@ -1,0 +1,261 @@
+import type { SpecPath } from '../../documents/kind.ts';
+import { PlumblineError } from '../../model/error.ts';
+import { isExpression } from '../../model/expression.ts';
+import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { inDeclaredTypes } from '../../plan/cloud/declared-types.ts';
+import type {
+  CompiledResource,
+  DeletionPolicy,
+  LogicalPath,
+  PseudoParameters,
+  ResolvedParameter,
+  UpdateReplacePolicy,
+} from './compiled.ts';
+import { checkRule, truthOf } from './conditions.ts';
+import type { Context } from './context.ts';
+import { withDynamicReferences } from './dynamic-references.ts';
+import { Evaluator } from './evaluator.ts';
+import { Fault, formatError, locating, templateError, within } from './fault.ts';
+import { TEMPLATE_LIMITS } from './limits.ts';
+import { evaluateOutput, type EvaluatedOutput } from './outputs.ts';
+import { bindParameters } from './parameters.ts';
+import { usualDeletionPolicy, withTags } from './resource-types.ts';
+import { masked } from './secrets.ts';
+import { StackScope, type Member } from './stack-scope.ts';
+import { NESTED_STACK, type Resource, type Template } from './template.ts';
+import { unknown, unknownIn } from './unknown.ts';
+
+const REPLACE_POLICIES = ['Delete', 'Retain', 'Snapshot'] as const;
+const DELETION_POLICIES = [...REPLACE_POLICIES, 'RetainExceptOnCreate'] as const;
+
+/** Where a stack stands among those around it, and what they hand down to its resources. */
+export interface Placement {
+  /** Its logical path and a dot, or nothing for the root. */
+  readonly prefix: string;
+  readonly pseudo: Partial<PseudoParameters>;
+  readonly templateKey?: string;
+  readonly dependsOn?: readonly LogicalPath[];
+  readonly deletionPolicy?: DeletionPolicy;
+  readonly updateReplacePolicy?: UpdateReplacePolicy;
+  readonly tags?: JsonObject;
+}
+
+export interface CompiledStack {
+  readonly parameters: readonly ResolvedParameter[];
+  readonly outputs: readonly EvaluatedOutput[];
+}
+
+/** Adds a template's resources, and those of the stacks nested in it, to the context. */
+export function compileStack(
+  template: Template,
+  given: ReadonlyMap<string, Json>,
+  placement: Placement,
+  context: Context,
+): CompiledStack {
+  return locating(template.locate, () => {
+    const parameters = bindParameters(template, given, placement.prefix, context);
+    const scope = new StackScope(template.mappings, parameters, placement.pseudo);
+    const evaluator = new Evaluator(scope, context);
+    for (const name of template.conditionOrder)
+      scope.conditions.set(
+        name,
+        truthOf(template.conditions.get(name) ?? null, ['Conditions', name], evaluator),
+      );
+    for (const [name, rule] of template.rules) checkRule(name, rule, evaluator);
+    for (const id of template.resourceOrder) {
+      const resource = template.resources.get(id);
+      const member = resource && memberOf(id, resource, { scope, evaluator, placement });
+      if (member !== undefined) scope.members.set(id, member);
+    }
+    return {
+      parameters: [...parameters.values()].map(({ shown }) => shown),
+      outputs: [...template.outputs].flatMap(([key, output]) => evaluateOutput(key, output, evaluator) ?? []),
+    };
+  });
+}
+
+interface Site {
+  readonly scope: StackScope;
+  readonly evaluator: Evaluator;
+  readonly placement: Placement;
+}
+
+function memberOf(id: string, resource: Resource, site: Site): Member | undefined {
+  const { context } = site.evaluator;
+  context.countResource(['Resources', id]);
+  const truth = site.scope.condition(resource.condition);
+  if (truth === false) return undefined;
+  if (truth !== true) {
+    if (resource.type === NESTED_STACK) scout(id, resource, site);
+    return undecided(site.placement.prefix + id, resource.type, truth, context);
+  }
+  const evaluated = evaluateResource(id, resource, site);
+  if (resource.type === NESTED_STACK) return nest(id, evaluated, site);
+
+  const { logicalId, type, properties } = evaluated;
+  const path = ['Resources', id, 'Properties'];
+  const tagged = withTags(type, properties, site.placement.tags ?? {});
+  context.weigh(site.placement.tags, path);
+  const resolved = withDynamicReferences(tagged, context.secrets, path);
+  context.resources.push({ ...evaluated, properties: conformed(id, type, objectOr(resolved)) });
+  return { kind: 'resource', type, address: context.settings.addressOf(logicalId), resources: [logicalId] };
+}
+
+function undecided(logicalId: LogicalPath, type: string, cause: Json, context: Context): Member {
+  context.undecided.push({ logicalId, type, cause });
+  return { kind: 'undecided', cause, resources: [] };
+}
+
+/** Enters a stack that may not be made, only to learn what it would lack. Its faults may never arise. */
+function scout(id: string, resource: Resource, site: Site): void {
+  const { resources, undecided: open } = site.evaluator.context;
+  const [made, unsure] = [resources.length, open.length];
+  try {
+    nest(id, evaluateResource(id, resource, site), site);
+  } catch (error) {
+    if (!(error instanceof Fault || error instanceof PlumblineError) || error.code === 'limit_exceeded')
+      throw error;
+  }
+  resources.length = made;
+  open.length = unsure;
+}
+
+function evaluateResource(
+  id: string,
+  resource: Resource,
+  { scope, evaluator, placement }: Site,
+): CompiledResource {
+  const { context } = evaluator;
+  const logicalId = placement.prefix + id;
+  const at = (member: string): SpecPath => ['Resources', id, member];
+  const policy = <Policy extends string>(
+    member: string,
+    given: Json | undefined,
+    known: readonly Policy[],
+  ): Policy | undefined => {
+    const value = evaluator.value(given, at(member));
+    const name = value === undefined ? undefined : evaluator.name(value, at(member), member);
+    const found = known.find((each) => each === name);
+    if (typeof name === 'string' && found === undefined)
+      throw formatError(at(member), `Unrecognized ${member} ${name} for resource ${id}`);
+    return found;
+  };
+
+  scope.used.clear();
+  const properties = evaluator.value(resource.properties, at('Properties')) ?? {};
+  if (!isObject(properties) || (isExpression(properties) && unknownIn(properties) === undefined))
+    throw formatError(at('Properties'), `The Properties of ${id} must be an object`);
+  const metadata = masked(evaluator.value(resource.metadata, at('Metadata')) ?? null);
+  const needed = [...resource.dependsOn, ...scope.used].flatMap(
+    (other) => scope.members.get(other)?.resources ?? [],
+  );
+  const dependsOn = [...new Set([...(placement.dependsOn ?? []), ...needed])];
+  context.spend(needed.length + dependsOn.length, at('DependsOn'));
+  for (const name of resource.unheeded)
+    context.warnings.add(
+      `The ${name} of ${logicalId} is not acted on: Plumbline waits for no signals, and updates in one step`,
+    );
+
+  const deletionPolicy = policy('DeletionPolicy', resource.deletionPolicy, DELETION_POLICIES);
+  const updateReplacePolicy = policy('UpdateReplacePolicy', resource.updateReplacePolicy, REPLACE_POLICIES);
+  return {
+    logicalId,
+    type: resource.type,
+    properties,
+    dependsOn,
+    deletionPolicy:
+      deletionPolicy === 'Retain'
+        ? deletionPolicy
+        : (placement.deletionPolicy ?? deletionPolicy ?? usualDeletionPolicy(resource.type, properties)),
+    updateReplacePolicy: placement.updateReplacePolicy ?? updateReplacePolicy ?? 'Delete',
+    metadata: isObject(metadata) ? metadata : undefined,
+  };
+}
+
+function conformed(id: string, type: string, properties: JsonObject): JsonObject {
+  if (isExpression(properties)) return properties;
+  return inDeclaredTypes(type, properties, (path, message) => {
+    throw new Fault(
+      ['Resources', id, 'Properties', ...path],
+      `Properties validation failed for resource ${id} with message: ${['#', ...path].join('/')}: ${message}`,
+    );
+  });
+}
+
+const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+const ifRetaining = <Policy extends string>(policy: Policy): Policy | undefined =>
+  policy.startsWith('Retain') ? policy : undefined;
+
+function nest(id: string, stack: CompiledResource, { evaluator, placement }: Site): Member {
+  const { context } = evaluator;
+  const { logicalId, type } = stack;
+  const path = ['Resources', id, 'Properties', 'TemplateURL'];
+  if (logicalId.split('.').length > TEMPLATE_LIMITS.nestedDepth)
+    throw templateError(
+      path,
+      `Stacks nest deeper than the limit of ${TEMPLATE_LIMITS.nestedDepth} levels`,
+      'limit_exceeded',
+    );
+  if (isExpression(stack.properties)) return undecided(logicalId, type, stack.properties, context);
+  const {
+    TemplateURL,
+    Parameters = {},
+    Tags,
+    NotificationARNs,
+    TimeoutInMinutes,
+  } = conformed(id, type, stack.properties);
+  if (TimeoutInMinutes !== undefined)
+    context.warnings.add(`The TimeoutInMinutes of ${logicalId} is not acted on`);
+
+  const url = evaluator.name(TemplateURL, path, `The TemplateURL of ${id}`);
+  const key = context.settings.templateKey?.(url, stack.metadata ?? {}, placement.templateKey) ?? url;
+  if (typeof key !== 'string') return undecided(logicalId, type, key, context);
+  const text = context.fact('templates', key);
+  if (text === null) throw templateError(path, `The template of ${id} can't be read from ${key}`);
+  if (text === undefined) return undecided(logicalId, type, unknown(`the template at ${key}`), context);
+  if (isExpression(Parameters))
+    return undecided(
+      logicalId,
+      type,
+      evaluator.decisive(Parameters, path, `The Parameters of ${id}`),
+      context,
+    );
+
+  const { pseudo } = placement;
+  const stackName = pseudo.stackName && `${pseudo.stackName}-${id}`;
+  const stackId = stackName && pseudo.stackId?.replace(/:stack\/[^/]*/, () => `:stack/${stackName}`);
+  const notificationArns = isList(NotificationARNs)
+    ? NotificationARNs.filter((arn) => typeof arn === 'string')
+    : pseudo.notificationArns;
+  const tags = (isList(Tags) ? Tags : [])
+    .map(objectOr)
+    .flatMap(({ Key, Value = '' }) => (typeof Key === 'string' ? [[Key, Value] as const] : []));
+  const inner: Placement = {
+    prefix: `${logicalId}.`,
+    pseudo: { ...pseudo, stackName, stackId, notificationArns },
+    templateKey: key,
+    dependsOn: stack.dependsOn,
+    deletionPolicy: ifRetaining(stack.deletionPolicy),
+    updateReplacePolicy: ifRetaining(stack.updateReplacePolicy),
+    tags: { ...placement.tags, ...Object.fromEntries(tags) },
+  };
+  const given = new Map(Object.entries(objectOr(Parameters)).map(([name, value = '']) => [name, value]));
+  const first = context.resources.length;
+  const template = within(id, key, () => context.template(text));
+  const { parameters, outputs } = within(id, key, () => compileStack(template, given, inner, context));
+  context.nestedStacks.push({
+    logicalId,
+    stackName: stackName ?? '',
+    stackId: stackId ?? '',
+    templateUrl: key,
+    description: template.description,
+    parameters,
+    outputs: outputs.map(({ shown }) => shown),
+  });
+  return {
+    kind: 'stack',
+    id: stackId ?? unknown('AWS::StackId'),
+    outputs: new Map(outputs.map(({ shown, value }) => [shown.key, value])),
+    resources: [...stack.dependsOn, ...context.resources.slice(first).map((resource) => resource.logicalId)],
+  };
+}

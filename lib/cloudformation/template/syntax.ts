@@ -1,0 +1,88 @@
+import type { SpecPath } from '../../documents/kind.ts';
+import type { Dialect } from '../../documents/yaml/convert.ts';
+import { locatorFor, parseFile, type Locator, type Position } from '../../documents/yaml/parse.ts';
+import { Bare, isParsedList, isParsedMap, type Parsed } from '../../documents/yaml/parsed.ts';
+import { EXPRESSION_MEMBERS } from '../../model/expression.ts';
+import type { Json } from '../../model/json.ts';
+import { FUNCTIONS } from './calls.ts';
+import { formatError } from './fault.ts';
+import { TEMPLATE_LIMITS } from './limits.ts';
+
+const START = { line: 1, column: 1 };
+/** Read, so that they can be refused by name. */
+const TRANSFORM_TAGS = ['!Transform', '!Length', '!ToJsonString'];
+const FRACTION = /^-?(?:0|[1-9]\d*)(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)$/i;
+
+/** CloudFormation has YAML 1.1's words for true and false, but not its dates. */
+const CLOUDFORMATION: Dialect = {
+  scalars: [
+    {
+      tag: 'tag:yaml.org,2002:bool',
+      default: true,
+      test: /^(?:yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF)$/,
+      resolve: (word) => /^(?:yes|on)$/i.test(word),
+    },
+  ],
+  tagged(tag, value) {
+    if (tag === '!Ref' || tag === '!Condition') return { [tag.slice(1)]: value };
+    const name = tag.replace(/^!/, 'Fn::');
+    return Object.hasOwn(FUNCTIONS, name) || TRANSFORM_TAGS.includes(tag) ? { [name]: value } : undefined;
+  },
+};
+
+/** JSON is read as the YAML that it also is, which finds duplicate keys and gives positions. */
+export function parseTemplate(text: string): Parsed {
+  if (Buffer.byteLength(text) > TEMPLATE_LIMITS.bytes)
+    throw formatError([], 'The template is larger than the limit of 1 MiB', 'limit_exceeded').at(START);
+  const { documents, faults } = parseFile(text, CLOUDFORMATION);
+  const [fault] = faults;
+  if (fault !== undefined) {
+    const { line, column, code } = fault;
+    const format = /^\s*\{/.test(text) ? 'JSON' : 'YAML';
+    const cause = fault.message.replace('not valid YAML: ', '');
+    const message = `${format} not well-formed. (line ${line}, column ${column}): ${cause}`;
+    throw formatError([], message, code).at({ line, column });
+  }
+  const [first, second] = documents;
+  if (second !== undefined)
+    throw formatError([], 'A template is one document, and a second starts here').at({
+      ...START,
+      line: second.line,
+    });
+  return first?.value ?? null;
+}
+
+/** The text is parsed again, with positions, only once there is a fault. */
+export function locatorOf(text: string): (path: SpecPath) => Position {
+  let locator: Locator | undefined;
+  return (path) => (locator ??= locatorFor(text, CLOUDFORMATION))(0, path);
+}
+
+/**
+ * A number that its value doesn't spell out again, like `8.0` or `012345678901`, stays text, and becomes a number
+ * where one is declared. Where the value is `freeForm` nothing will be declared, so a fraction is a number at once.
+ */
+export function toJson(value: Parsed | undefined, path: SpecPath, freeForm = false): Json {
+  if (value instanceof Bare) {
+    if (typeof value.value === 'boolean') return value.value;
+    const isNumber = Number.isFinite(value.value) && FRACTION.test(value.typed);
+    return isNumber && (freeForm || String(value.value) === value.typed) ? value.value : value.typed;
+  }
+  if (isParsedList(value)) return value.map((element, index) => toJson(element, [...path, index], freeForm));
+  if (!isParsedMap(value)) return value ?? null;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, member]) => {
+      checkMemberName(name, path);
+      const takesText = name.startsWith('Fn::') && name !== 'Fn::If';
+      return [name, toJson(member, [...path, name], freeForm && !takesText)];
+    }),
+  );
+}
+
+export function checkMemberName(name: string, path: SpecPath): void {
+  if (EXPRESSION_MEMBERS.includes(name))
+    throw formatError([...path, name], `The key ${name} is reserved by Plumbline`);
+  const macro = /^Fn::(?:Transform|ForEach|Length|ToJsonString)(?=::|$)/.exec(name)?.[0];
+  if (macro !== undefined)
+    throw formatError([...path, name], `${macro} needs a transform, and Plumbline doesn't run transforms`);
+}

@@ -1,0 +1,128 @@
+import type { Json, JsonObject } from '../../model/json.ts';
+import { at, blocks, type Mapping } from './mapping.ts';
+
+const CLUSTER_MEMBER: Mapping = {
+  type: 'aws_rds_cluster_instance',
+  values: ({ DBClusterIdentifier, Engine, DBInstanceClass }) => ({
+    cluster_identifier: DBClusterIdentifier,
+    engine: Engine,
+    instance_class: DBInstanceClass,
+  }),
+};
+
+function table({ TableName, BillingMode }: JsonObject): JsonObject {
+  return { name: TableName, billing_mode: BillingMode };
+}
+
+export const DATA: Readonly<Record<string, Mapping>> = {
+  // With one replica it is an ordinary table, which is what the CDK's TableV2 makes.
+  'AWS::DynamoDB::GlobalTable': {
+    type: 'AWS::DynamoDB::GlobalTable',
+    variant({ Replicas, BillingMode }) {
+      const [replica, ...others] = [Replicas].flat();
+      if (others.length > 0 || BillingMode !== 'PAY_PER_REQUEST') return undefined;
+      return {
+        type: 'aws_dynamodb_table',
+        values: (properties) => ({ ...table(properties), ...storage(replica) }),
+      };
+    },
+  },
+  'AWS::DynamoDB::Table': {
+    type: 'aws_dynamodb_table',
+    values: (properties) => ({
+      ...table(properties),
+      ...storage(properties),
+      ...capacity(properties),
+      global_secondary_index: blocks(properties.GlobalSecondaryIndexes, capacity),
+    }),
+  },
+  'AWS::EFS::FileSystem': {
+    type: 'aws_efs_file_system',
+    values: (files) => ({
+      availability_zone_name: files.AvailabilityZoneName,
+      throughput_mode: files.ThroughputMode,
+      provisioned_throughput_in_mibps: files.ProvisionedThroughputInMibps,
+      lifecycle_policy: blocks(files.LifecyclePolicies, () => ({})),
+    }),
+  },
+  'AWS::ElastiCache::CacheCluster': {
+    type: 'aws_elasticache_cluster',
+    values: (cluster) => ({
+      engine: cluster.Engine,
+      node_type: cluster.CacheNodeType,
+      num_cache_nodes: cluster.NumCacheNodes,
+      snapshot_retention_limit: cluster.SnapshotRetentionLimit,
+    }),
+  },
+  'AWS::ElastiCache::ReplicationGroup': {
+    type: 'aws_elasticache_replication_group',
+    values: (group) => ({
+      engine: group.Engine,
+      node_type: group.CacheNodeType,
+      num_cache_clusters: group.NumCacheClusters,
+      num_node_groups: group.NumNodeGroups,
+      replicas_per_node_group: group.ReplicasPerNodeGroup,
+      snapshot_retention_limit: group.SnapshotRetentionLimit,
+    }),
+  },
+  'AWS::ElastiCache::ServerlessCache': {
+    type: 'aws_elasticache_serverless_cache',
+    values: ({ Engine }) => ({ engine: Engine }),
+  },
+  'AWS::RDS::DBCluster': {
+    type: 'aws_rds_cluster',
+    values: (cluster) => ({
+      ...database(cluster),
+      cluster_identifier: cluster.DBClusterIdentifier,
+      engine_mode: cluster.EngineMode,
+      db_cluster_instance_class: cluster.DBClusterInstanceClass,
+      snapshot_identifier: cluster.SnapshotIdentifier,
+      backtrack_window: cluster.BacktrackWindow,
+      serverlessv2_scaling_configuration: [
+        { min_capacity: at(cluster.ServerlessV2ScalingConfiguration, 'MinCapacity') },
+      ],
+    }),
+  },
+  'AWS::RDS::DBInstance': {
+    type: 'aws_db_instance',
+    variant: ({ DBClusterIdentifier }) => (DBClusterIdentifier === undefined ? undefined : CLUSTER_MEMBER),
+    values: (instance) => ({
+      ...database(instance),
+      identifier: instance.DBInstanceIdentifier,
+      instance_class: instance.DBInstanceClass,
+      license_model: instance.LicenseModel,
+      multi_az: instance.MultiAZ,
+      storage_throughput: instance.StorageThroughput,
+      replicate_source_db: instance.SourceDBInstanceIdentifier,
+      snapshot_identifier: instance.DBSnapshotIdentifier,
+    }),
+  },
+  'AWS::S3::Bucket': { type: 'aws_s3_bucket' },
+};
+
+function database(properties: JsonObject): JsonObject {
+  return {
+    engine: properties.Engine,
+    engine_version: properties.EngineVersion,
+    allocated_storage: properties.AllocatedStorage,
+    storage_type: properties.StorageType,
+    iops: properties.Iops,
+    backup_retention_period: properties.BackupRetentionPeriod,
+  };
+}
+
+function storage(holder: Json | undefined): JsonObject {
+  return {
+    table_class: at(holder, 'TableClass'),
+    point_in_time_recovery: [
+      { enabled: at(holder, 'PointInTimeRecoverySpecification', 'PointInTimeRecoveryEnabled') },
+    ],
+  };
+}
+
+function capacity(holder: Json): JsonObject {
+  return {
+    read_capacity: at(holder, 'ProvisionedThroughput', 'ReadCapacityUnits'),
+    write_capacity: at(holder, 'ProvisionedThroughput', 'WriteCapacityUnits'),
+  };
+}
