@@ -1,5 +1,4 @@
 import { costOf, fullName, type Breakdown } from '../cost/breakdown.ts';
-import { mappingOf } from '../cost/cloudformation/types.ts';
 import { minus } from '../cost/decimal.ts';
 import { estimateProject, type ProjectEstimate } from '../cost/estimate.ts';
 import type { Prices } from '../cost/prices/prices.ts';
@@ -18,8 +17,7 @@ export function estimate({ past, planned }: Inventory, prices: Prices): Promise<
 
 /** The resources of a type that the cost model doesn't know. */
 export function unmapped(resources: readonly HeldResource[]): PlanCost['unpriced'] {
-  return resources
-    .map(({ address, type, properties }) => ({ address, type: mappingOf(type, properties).type }))
+  return costModelOf(resources)
     .filter(({ type }) => !estimatorFor(type) && !isFree(type))
     .map(({ address, type }) => ({ resource: address, reason: `${type} has no estimator` }));
 }
