@@ -15,6 +15,7 @@ Resources:
   Read:
     Type: AWS::IAM::ManagedPolicy
     Properties:
+      Path: /plumbline/
       Description: What a plan and a drift check read. It opens no secret and no object.
       PolicyDocument:
         Version: '2012-10-17'
@@ -41,21 +42,36 @@ Resources:
               - elasticloadbalancing:Describe*
               - events:DescribeRule
               - events:List*
+              - iam:GetGroupPolicy
+              - iam:GetInstanceProfile
+              - iam:GetPolicy
+              - iam:GetPolicyVersion
               - iam:GetRole
               - iam:GetRolePolicy
+              - iam:GetUserPolicy
               - iam:ListAttachedRolePolicies
+              - iam:ListEntitiesForPolicy
+              - iam:ListPolicyVersions
               - iam:ListRolePolicies
               - kms:DescribeKey
               - kms:GetKeyPolicy
               - kms:GetKeyRotationStatus
               - kms:List*
+              - lambda:GetEventSourceMapping
+              - lambda:GetFunction
+              - lambda:GetPolicy
+              - lambda:ListEventSourceMappings
+              - lambda:ListTags
               - logs:DescribeLogGroups
               - logs:ListTagsForResource
               - rds:Describe*
               - rds:ListTagsForResource
               - route53:ListResourceRecordSets
+              - s3:GetAccelerateConfiguration
               - s3:GetBucket*
               - s3:GetEncryptionConfiguration
+              - s3:GetLifecycleConfiguration
+              - s3:GetReplicationConfiguration
               - scheduler:GetSchedule
               - secretsmanager:DescribeSecret
               - sns:GetSubscriptionAttributes
@@ -70,6 +86,7 @@ Resources:
   Write:
     Type: AWS::IAM::ManagedPolicy
     Properties:
+      Path: /plumbline/
       Description: What the direct drivers change. A type that Cloud Control serves needs its own actions too.
       PolicyDocument:
         Version: '2012-10-17'
@@ -89,6 +106,8 @@ Resources:
               - cloudwatch:TagResource
               - cloudwatch:UntagResource
               - ec2:AllocateAddress
+              - ec2:AssociateAddress
+              - ec2:AssociateIamInstanceProfile
               - ec2:AssociateRouteTable
               - ec2:AttachInternetGateway
               - ec2:AuthorizeSecurityGroupEgress
@@ -110,13 +129,18 @@ Resources:
               - ec2:DeleteTags
               - ec2:DeleteVpc
               - ec2:DetachInternetGateway
+              - ec2:DisassociateAddress
+              - ec2:DisassociateIamInstanceProfile
               - ec2:DisassociateRouteTable
               - ec2:GetSecurityGroupsForVpc # Making a load balancer calls it in the caller's name.
               - ec2:ModifyInstanceAttribute
               - ec2:ModifyInstanceMetadataOptions
               - ec2:ModifySubnetAttribute
               - ec2:ModifyVpcAttribute
+              - ec2:ModifyVpcTenancy
+              - ec2:MonitorInstances
               - ec2:ReleaseAddress
+              - ec2:ReplaceIamInstanceProfileAssociation
               - ec2:ReplaceRoute
               - ec2:RevokeSecurityGroupEgress
               - ec2:RevokeSecurityGroupIngress
@@ -124,6 +148,7 @@ Resources:
               - ec2:StartInstances
               - ec2:StopInstances
               - ec2:TerminateInstances
+              - ec2:UnmonitorInstances
               - ec2:UpdateSecurityGroupRuleDescriptionsEgress
               - ec2:UpdateSecurityGroupRuleDescriptionsIngress
               - ecs:CreateCluster
@@ -146,21 +171,11 @@ Resources:
               - elasticache:ModifyReplicationGroup
               - elasticache:RemoveTagsFromResource
               - elasticloadbalancing:*
-              - iam:AttachRolePolicy
-              - iam:CreateRole
-              - iam:CreateServiceLinkedRole
-              - iam:DeleteRole
-              - iam:DeleteRolePolicy
-              - iam:DetachRolePolicy
-              - iam:PassRole
-              - iam:PutRolePolicy
-              - iam:TagRole
-              - iam:UntagRole
-              - iam:UpdateAssumeRolePolicy
-              - iam:UpdateRole
+              - logs:AssociateKmsKey
               - logs:CreateLogGroup
               - logs:DeleteLogGroup
               - logs:DeleteRetentionPolicy
+              - logs:DisassociateKmsKey
               - logs:PutRetentionPolicy
               - logs:TagResource
               - logs:UntagResource
@@ -174,14 +189,6 @@ Resources:
               - rds:ModifyDBSubnetGroup
               - rds:RemoveTagsFromResource
               - route53:ChangeResourceRecordSets
-              - s3:CreateBucket
-              - s3:DeleteBucket
-              - s3:PutBucketOwnershipControls
-              - s3:PutBucketPublicAccessBlock
-              - s3:PutBucketTagging
-              - s3:PutBucketVersioning
-              - s3:PutEncryptionConfiguration
-              - s3:TagResource
               - scheduler:CreateSchedule
               - scheduler:DeleteSchedule
               - scheduler:UpdateSchedule
@@ -194,16 +201,109 @@ Resources:
               - secretsmanager:UntagResource
               - secretsmanager:UpdateSecret
               - ssm:GetParameter
-          # Someone who controls this role must not be able to widen it, or to change who may assume it.
+
+  WriteAccess:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Path: /plumbline/
+      Description: What the direct drivers of IAM, functions and buckets change. Lambda fetches code in the caller's name.
+      PolicyDocument:
+        Version: '2012-10-17'
+        Statement:
+          - Effect: Allow
+            Resource: '*'
+            Action:
+              - ecr:BatchGetImage
+              - ecr:GetDownloadUrlForLayer
+              - ecr:GetRepositoryPolicy
+              - ecr:SetRepositoryPolicy
+              - iam:AddRoleToInstanceProfile
+              - iam:AttachGroupPolicy
+              - iam:AttachRolePolicy
+              - iam:AttachUserPolicy
+              - iam:CreateInstanceProfile
+              - iam:CreatePolicy
+              - iam:CreatePolicyVersion
+              - iam:CreateRole
+              - iam:CreateServiceLinkedRole
+              - iam:DeleteGroupPolicy
+              - iam:DeleteInstanceProfile
+              - iam:DeletePolicy
+              - iam:DeletePolicyVersion
+              - iam:DeleteRole
+              - iam:DeleteRolePermissionsBoundary
+              - iam:DeleteRolePolicy
+              - iam:DeleteUserPolicy
+              - iam:DetachGroupPolicy
+              - iam:DetachRolePolicy
+              - iam:DetachUserPolicy
+              - iam:PassRole
+              - iam:PutGroupPolicy
+              - iam:PutRolePermissionsBoundary
+              - iam:PutRolePolicy
+              - iam:PutUserPolicy
+              - iam:RemoveRoleFromInstanceProfile
+              - iam:TagInstanceProfile
+              - iam:TagPolicy
+              - iam:TagRole
+              - iam:UntagInstanceProfile
+              - iam:UntagPolicy
+              - iam:UntagRole
+              - iam:UpdateAssumeRolePolicy
+              - iam:UpdateRole
+              - lambda:AddPermission
+              - lambda:CreateEventSourceMapping
+              - lambda:CreateFunction
+              - lambda:DeleteEventSourceMapping
+              - lambda:DeleteFunction
+              - lambda:DeleteFunctionConcurrency
+              - lambda:GetLayerVersion
+              - lambda:PutFunctionConcurrency
+              - lambda:RemovePermission
+              - lambda:TagResource
+              - lambda:UntagResource
+              - lambda:UpdateEventSourceMapping
+              - lambda:UpdateFunctionCode
+              - lambda:UpdateFunctionConfiguration
+              - s3:CreateBucket
+              - s3:DeleteBucket
+              - s3:DeleteBucketPolicy
+              - s3:DeleteBucketWebsite
+              - s3:GetObject
+              - s3:GetObjectVersion
+              - s3:PutAccelerateConfiguration
+              - s3:PutBucketAcl
+              - s3:PutBucketCORS
+              - s3:PutBucketLogging
+              - s3:PutBucketNotification
+              - s3:PutBucketObjectLockConfiguration
+              - s3:PutBucketOwnershipControls
+              - s3:PutBucketPolicy
+              - s3:PutBucketPublicAccessBlock
+              - s3:PutBucketTagging
+              - s3:PutBucketVersioning
+              - s3:PutBucketWebsite
+              - s3:PutEncryptionConfiguration
+              - s3:PutLifecycleConfiguration
+              - s3:PutReplicationConfiguration
+              - s3:TagResource
+          # Lambda and Secrets Manager use a resource's own key in the caller's name.
+          - Effect: Allow
+            Resource: '*'
+            Action: [kms:CreateGrant, kms:Decrypt, kms:Encrypt, kms:GenerateDataKey]
+            Condition: { StringLike: { 'kms:ViaService': [lambda.*, secretsmanager.*] } }
+          # No template may widen these roles, or change who may assume them.
           - Effect: Deny
             Action: iam:*
             Resource:
               - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/plumbline-apply
               - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/plumbline-plan
+              - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/plumbline/*
 
   WriteData:
     Type: AWS::IAM::ManagedPolicy
     Properties:
+      Path: /plumbline/
       Description: What the direct drivers of tables, keys, parameters and messaging change.
       PolicyDocument:
         Version: '2012-10-17'
@@ -291,7 +391,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       RoleName: plumbline-apply
-      ManagedPolicyArns: [!Ref Read, !Ref Write, !Ref WriteData]
+      ManagedPolicyArns: [!Ref Read, !Ref Write, !Ref WriteAccess, !Ref WriteData]
       AssumeRolePolicyDocument:
         Version: '2012-10-17'
         Statement:

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   cloudAddress,
   policiesOf,
@@ -110,9 +111,19 @@ function afterWrite(
   if (call.action === 'update') {
     return resources.map((old) => {
       if (old.token !== call.tracked.token) return old;
+      const attempted = isDeepStrictEqual(applied.properties, old.properties)
+        ? old.attempted
+        : applied.properties;
       // Until its change is known to have landed, it may need either.
-      if (!isDone) return { ...old, unfinished: true, needs: [...old.needs, ...applied.needs] };
-      return { ...old, ...applied, attributes, id: id ?? call.tracked.id, unfinished: undefined };
+      if (!isDone) return { ...old, unfinished: true, attempted, needs: [...old.needs, ...applied.needs] };
+      return {
+        ...old,
+        ...applied,
+        attributes,
+        id: id ?? call.tracked.id,
+        unfinished: undefined,
+        attempted: undefined,
+      };
     });
   }
 

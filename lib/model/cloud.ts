@@ -64,6 +64,8 @@ export interface CloudResource {
   readonly nameHint?: string;
   /** AWS's deletion protection is turned off to delete it. Without this, a protected resource stays. */
   readonly unprotect?: boolean;
+  /** A rule or a policy that its properties don't list is drift. Without this it is another's, and is left alone. */
+  readonly exclusive?: boolean;
   /** Deleting or replacing it takes `confirm_destroy`. */
   readonly holdsData?: boolean;
   /** Changing it restarts a workload, so `no_deploy` leaves it as it is. */
@@ -85,15 +87,15 @@ export interface Location {
   readonly id?: string;
 }
 
-/** What a resource says of its own end, which must be remembered past its document. */
+/** What a resource says of its own keeping and end, which must be remembered past its document. */
 export type Policies = Pick<
   CloudResource,
-  'retain' | 'snapshot' | 'onReplace' | 'goesOnUndo' | 'unprotect' | 'holdsData' | 'disposable'
+  'retain' | 'snapshot' | 'onReplace' | 'goesOnUndo' | 'unprotect' | 'exclusive' | 'holdsData' | 'disposable'
 >;
 
 export function policiesOf(resource: Policies): Policies {
-  const { retain, snapshot, onReplace, goesOnUndo, unprotect, holdsData, disposable } = resource;
-  return { retain, snapshot, onReplace, goesOnUndo, unprotect, holdsData, disposable };
+  const { retain, snapshot, onReplace, goesOnUndo, unprotect, exclusive, holdsData, disposable } = resource;
+  return { retain, snapshot, onReplace, goesOnUndo, unprotect, exclusive, holdsData, disposable };
 }
 
 /** What is remembered of a resource that was made, or may have been. */
@@ -108,6 +110,8 @@ export interface TrackedResource extends Location, Policies {
   readonly condition?: 'tainted' | 'deposed';
   /** An update began and didn't finish, so it is due again whatever the properties say. */
   readonly unfinished?: boolean;
+  /** The properties that the unfinished update was bringing it to. It may have any part of them. */
+  readonly attempted?: JsonObject;
 }
 
 /** By the names of CloudFormation's `Fn::GetAtt`. None is ever a secret. */

@@ -6,7 +6,8 @@ import { KNOWN_AFTER_APPLY } from '../../model/plan.ts';
 import { byPath, type Difference } from '../diff.ts';
 
 /** Where users' own values land, which a plan hides as it hides env values. */
-const HIDDEN_PATH = /\.Environment\[.*\]\.Value$|\.Input$|^(?:SecretString|UserData)$|Password$/;
+const HIDDEN_PATH =
+  /\.Environment\[.*\]\.Value$|^Environment\.Variables\b|\.Input$|^(?:SecretString|UserData)$|Password$/;
 
 /** The top-level properties that differ between two applied forms. */
 export function changedProperties(before: JsonObject, after: JsonObject): string[] {

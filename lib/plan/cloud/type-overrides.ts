@@ -28,12 +28,16 @@ function retypesAttribute(before: JsonObject, after: JsonObject): boolean {
   );
 }
 
+const RULE = ['IpProtocol', 'FromPort', 'ToPort', 'CidrIp', 'CidrIpv6'];
+
 /**
  * What the specification leaves open. A property that it says may take a new resource is updated in place unless a
  * row says otherwise: if AWS can't do that it refuses, and nothing is lost.
  */
 export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
   'AWS::DynamoDB::Table': { replaces: { AttributeDefinitions: retypesAttribute } },
+  'AWS::EC2::EIP': { replaces: { PublicIpv4Pool: true } },
+  'AWS::EC2::EIPAssociation': { unique: [['AllocationId'], ['EIP']] },
   'AWS::EC2::Instance': {
     replaces: { BlockDeviceMappings: true },
     unique: [['PrivateIpAddress', 'SubnetId']],
@@ -47,6 +51,12 @@ export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
     ],
   },
   'AWS::EC2::SecurityGroup': { unique: [['GroupName', 'VpcId']] },
+  'AWS::EC2::SecurityGroupEgress': {
+    unique: [['GroupId', ...RULE, 'DestinationPrefixListId', 'DestinationSecurityGroupId']],
+  },
+  'AWS::EC2::SecurityGroupIngress': {
+    unique: [['GroupId', ...RULE, 'SourcePrefixListId', 'SourceSecurityGroupId']],
+  },
   'AWS::EC2::Subnet': { unique: [['CidrBlock', 'VpcId']] },
   'AWS::EC2::SubnetRouteTableAssociation': { unique: [['SubnetId']] },
   'AWS::EC2::VPC': { replaces: { InstanceTenancy: (_, after) => after['InstanceTenancy'] === 'dedicated' } },
@@ -62,6 +72,8 @@ export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
   'AWS::ElasticLoadBalancingV2::ListenerRule': { unique: [['Priority', 'ListenerArn']] },
   'AWS::ECS::Service': { unique: [['ServiceName', 'Cluster']] },
   'AWS::Events::Rule': { unique: [['Name', 'EventBusName']] },
+  'AWS::IAM::Policy': { unique: [['PolicyName']] },
+  'AWS::Lambda::EventSourceMapping': { unique: [['EventSourceArn', 'FunctionName']] },
   'AWS::RDS::DBInstance': { replaces: { Engine: true } },
   'AWS::Route53::RecordSet': {
     replaces: { Type: true },
@@ -70,4 +82,6 @@ export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
   'AWS::SNS::Subscription': { unique: [['Endpoint', 'Protocol', 'TopicArn']] },
   'AWS::SNS::TopicPolicy': { unique: [['Topics']] },
   'AWS::SQS::QueuePolicy': { unique: [['Queues']] },
+  // S3 can lock a bucket that exists, and a new bucket would not have its objects.
+  'AWS::S3::Bucket': { replaces: { ObjectLockEnabled: false } },
 };

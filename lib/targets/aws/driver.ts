@@ -15,6 +15,10 @@ export interface DriverContext {
   readonly changeToken?: string;
   /** Set when nobody will look at a reading's properties, so that `read` may spare the calls for them. */
   readonly brief?: boolean;
+  /** A rule or a policy that the properties don't list is drift, and is removed. Otherwise it is another's. */
+  readonly exclusive?: boolean;
+  /** `before` is what an unfinished update asked for, so what only that names may be someone else's. */
+  readonly undoing?: boolean;
   /** The owner tags, for every resource that can carry them. `plumbline:token` holds the token. */
   readonly tags: Readonly<Record<string, string>>;
   /** The name for a resource whose properties give none: lower case, starting with a letter, unique to the token. */
@@ -51,7 +55,10 @@ export interface Driver<Properties extends JsonObject = JsonObject> {
   /** `delete` can leave a final snapshot, whatever the resource's properties. */
   readonly snapshots?: boolean;
 
-  /** Makes the one call that brings the resource into being, with its tags where AWS allows, and gives its id. */
+  /**
+   * Makes the one call that brings the resource into being, with its tags where AWS allows, and gives its id. Where
+   * that call would overwrite another's and leave no mark, this only sees that the place is free, and `update` writes.
+   */
   create(context: DriverContext, properties: Properties): Promise<string>;
   /** The id of what a `create` with this token made, if it did. Never that of a resource which someone else made. */
   find(context: DriverContext, properties: Properties): Promise<string | undefined>;
@@ -77,6 +84,13 @@ export interface Driver<Properties extends JsonObject = JsonObject> {
 /** Thrown by a driver for a call that changed nothing and is worth making again soon. */
 export class NotYet extends Error {
   override readonly name = 'NotYet';
+  /** How long to go on trying, for a refusal that is as likely to come from a mistake. */
+  readonly patienceMs: number | undefined;
+
+  constructor(message: string, patienceMs?: number) {
+    super(message);
+    this.patienceMs = patienceMs;
+  }
 }
 
 /** Thrown by a driver for a definite no that isn't an error of the SDK's. */

@@ -58,7 +58,9 @@ export async function readResource(
     reach.context(account, tracked),
   ]);
   const id = tracked.id ?? (await driver.find(context, tracked.properties));
-  const reading = id === undefined ? undefined : await driver.read(context, id, tracked.properties);
+  const { exclusive } = tracked;
+  const reading =
+    id === undefined ? undefined : await driver.read({ ...context, exclusive }, id, tracked.properties);
   if (reading === undefined) return null;
   // A reading is stored and shown, and AWS tells a secret back like any other text.
   const told = Object.entries(reading.properties).filter(

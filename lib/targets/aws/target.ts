@@ -5,7 +5,7 @@ import type { JsonObject } from '../../model/json.ts';
 import type { Key } from '../../model/key.ts';
 import { redact } from '../../model/redact.ts';
 import type { Attempt, Outcome, Target } from '../target.ts';
-import type { Driver, DriverContext } from './driver.ts';
+import { NotYet, type Driver, type DriverContext } from './driver.ts';
 import { deleteResource, driverFor } from './drivers.ts';
 import { classify, describeError } from './errors.ts';
 import { lookUp } from './lookups.ts';
@@ -114,12 +114,12 @@ class CloudAttempt {
   async #update(id: string): Promise<Outcome> {
     const { call } = this.#attempt;
     const { driver, context } = await this.#driver();
-    await driver.update(
-      context,
-      id,
-      await this.#properties(),
-      call.action === 'update' ? call.tracked.properties : undefined,
-    );
+    const properties = await this.#properties();
+    const tracked = call.action === 'update' ? call.tracked : undefined;
+    // A driver removes only what `before` names, so it must hear of what an unfinished update may have added.
+    if (tracked?.attempted)
+      await driver.update({ ...context, undoing: true }, id, properties, tracked.attempted);
+    await driver.update(context, id, properties, tracked?.properties);
     return this.#proceed('await', id);
   }
 
@@ -167,7 +167,8 @@ class CloudAttempt {
       return { status: 'refused', code: error.code, message: error.message };
     const meaning = classify(error);
     if (meaning === 'unknown') return { status: 'unknown', message: this.#describe(error) };
-    return meaning === 'later' && this.#attempt.sinceStartMs < RETRY_FOR_MS
+    const patienceMs = (error instanceof NotYet ? error.patienceMs : undefined) ?? RETRY_FOR_MS;
+    return meaning === 'later' && this.#attempt.sinceStartMs < patienceMs
       ? later
       : this.#failure(describeError(error));
   }
@@ -187,7 +188,8 @@ class CloudAttempt {
       driverFor(location.type, this.#applied()),
       this.#reach.context(call.account, location, owner),
     ]);
-    return { driver, context: { ...context, changeToken: token, brief: true } };
+    const { exclusive } = 'resource' in call ? call.resource : call.tracked;
+    return { driver, context: { ...context, exclusive, changeToken: token, brief: true } };
   }
 
   /** The properties with attributes filled in, as they will be recorded. */

@@ -17,6 +17,19 @@ const ACTIONS: Record<string, string> = {
   's3:PutBucketEncryption': 's3:PutEncryptionConfiguration',
   's3:GetPublicAccessBlock': 's3:GetBucketPublicAccessBlock',
   's3:PutPublicAccessBlock': 's3:PutBucketPublicAccessBlock',
+  's3:DeleteBucketCors': 's3:PutBucketCORS',
+  's3:DeleteBucketLifecycle': 's3:PutLifecycleConfiguration',
+  's3:DeleteBucketReplication': 's3:PutReplicationConfiguration',
+  's3:GetBucketAccelerateConfiguration': 's3:GetAccelerateConfiguration',
+  's3:GetBucketLifecycleConfiguration': 's3:GetLifecycleConfiguration',
+  's3:GetBucketReplication': 's3:GetReplicationConfiguration',
+  's3:GetObjectLockConfiguration': 's3:GetBucketObjectLockConfiguration',
+  's3:PutBucketAccelerateConfiguration': 's3:PutAccelerateConfiguration',
+  's3:PutBucketCors': 's3:PutBucketCORS',
+  's3:PutBucketLifecycleConfiguration': 's3:PutLifecycleConfiguration',
+  's3:PutBucketNotificationConfiguration': 's3:PutBucketNotification',
+  's3:PutBucketReplication': 's3:PutReplicationConfiguration',
+  's3:PutObjectLockConfiguration': 's3:PutBucketObjectLockConfiguration',
 };
 /** They read, but only while a call is being made. */
 const LOOKUPS = ['secretsmanager:GetRandomPassword', 'secretsmanager:GetSecretValue', 'ssm:GetParameter'];
@@ -53,6 +66,18 @@ it('the plan role allows the calls that read, and neither a write nor a secret',
   expect(called.filter((action) => allows('PlanRole', action) !== reads(action))).toEqual([]);
 });
 
-it.for(['Read', 'Write', 'WriteData'])("the policy %s fits IAM's limit", (name) => {
+it.for(['Read', 'Write', 'WriteAccess', 'WriteData'])("the policy %s fits IAM's limit", (name) => {
   expect(JSON.stringify(policyOf(name)).length).toBeLessThan(MOST_POLICY_CHARACTERS);
+});
+
+it("the apply role can't change the policies that make it", () => {
+  const policies = Object.values<{ Type: string; Properties: { Path?: string } }>(Resources).filter(
+    ({ Type }) => Type === 'AWS::IAM::ManagedPolicy',
+  );
+  expect(new Set(policies.map(({ Properties }) => Properties.Path))).toEqual(new Set(['/plumbline/']));
+  expect(policyOf('WriteAccess').Statement).toContainEqual({
+    Effect: 'Deny',
+    Action: 'iam:*',
+    Resource: expect.arrayContaining([expect.stringMatching(/:policy\/plumbline\/\*$/)]),
+  });
 });

@@ -48,6 +48,10 @@ export interface DriverCase {
   clientToken?: string;
   /** Cloud Control doesn't serve the type, so its id may have any form. */
   ownId?: boolean;
+  /** `create` only sees that the place is free, so there is nothing to find until `update` has written. */
+  claims?: boolean;
+  /** What `tamper` adds is drift only to an exclusive resource. */
+  exclusive?: boolean;
 }
 
 /** Starts one moto for a suite. The world is there once its tests run. */
@@ -116,7 +120,11 @@ export function driverContract(world: World, subject: DriverCase) {
       const first = await world.make(type, initial);
       const made = {
         ...first,
-        context: { ...first.context, tags: { ...first.context.tags, 'plumbline:stack': 'moved' } },
+        context: {
+          ...first.context,
+          exclusive: subject.exclusive,
+          tags: { ...first.context.tags, 'plumbline:stack': 'moved' },
+        },
       };
       for (const attempt of [await change(made, wanted), await change(made, wanted)]) {
         expect(attempt.id).toBe(made.id);
@@ -168,7 +176,7 @@ export function driverContract(world: World, subject: DriverCase) {
         expect(inputs.map((input) => input[subject.clientToken ?? ''])).toContain(context.token);
       else if (driver.repeatable) expect(await driver.create(context, initial)).toBe(id);
 
-      const found = await driver.find(context, initial);
+      const found = subject.claims ? id : await driver.find(context, initial);
       expect(found).toBeDefined();
       const made = await settle(context, found ?? '', initial);
       expectAsAsked(initial, made);

@@ -3,6 +3,7 @@ import {
   CreateTagsCommand,
   DescribeImagesCommand,
   DescribeInstancesCommand,
+  DescribeSecurityGroupsCommand,
   DescribeVolumesCommand,
   EC2Client,
   StopInstancesCommand,
@@ -23,16 +24,28 @@ onMoto('the EC2 drivers', (world) => {
   const vpc = () => idOf('VPC', { CidrBlock: '10.0.0.0/16' });
   const subnet = (VpcId: string, index = 0) => idOf('Subnet', { VpcId, CidrBlock: `10.0.${index}.0/24` });
   const group = (VpcId: string) => idOf('SecurityGroup', { VpcId, GroupDescription: 'Peers' });
+  const web = (CidrIp: string) => ({ IpProtocol: 'tcp', FromPort: 80, ToPort: 80, CidrIp });
+  async function ranges(id: string, direction: 'IpPermissions' | 'IpPermissionsEgress') {
+    const { SecurityGroups } = await ec2().send(new DescribeSecurityGroupsCommand({ GroupIds: [id] }));
+    return SecurityGroups?.[0]?.[direction]
+      ?.flatMap(({ IpRanges = [] }) => IpRanges.map(({ CidrIp = '' }) => CidrIp))
+      .toSorted();
+  }
   const allocation = async () => (await world.make('AWS::EC2::EIP', {})).attributes.AllocationId;
 
   driverContract(world, {
     type: 'AWS::EC2::VPC',
     given: () => ({
-      initial: { CidrBlock: '10.0.0.0/16', EnableDnsHostnames: true, ...named('main') },
+      initial: {
+        CidrBlock: '10.0.0.0/16',
+        EnableDnsHostnames: true,
+        InstanceTenancy: 'default',
+        ...named('main'),
+      },
       updated: { EnableDnsHostnames: false, Tags: [{ Key: 'team', Value: 'web' }] },
       replaced: { CidrBlock: '10.1.0.0/16' },
     }),
-    attributes: ['VpcId', 'CidrBlock'],
+    attributes: ['VpcId', 'CidrBlock', 'DefaultSecurityGroup', 'DefaultNetworkAcl'],
   });
 
   driverContract(world, {
@@ -135,6 +148,7 @@ onMoto('the EC2 drivers', (world) => {
 
   driverContract(world, {
     type: 'AWS::EC2::SecurityGroup',
+    exclusive: true,
     async given() {
       const VpcId = await vpc();
       const peer = await group(VpcId);
@@ -171,13 +185,45 @@ onMoto('the EC2 drivers', (world) => {
 
   test('a group keeps the way out that it starts with unless its rules are given, and gets it back when they are dropped', async () => {
     const base = { VpcId: await vpc(), GroupDescription: 'Web' };
-    const open = [{ IpProtocol: '-1', CidrIp: '0.0.0.0/0' }];
-    const made = await world.make('AWS::EC2::SecurityGroup', base);
-    expect(made.properties).toMatchObject({ SecurityGroupEgress: open, SecurityGroupIngress: [] });
-    const closed = await change(made, { ...base, SecurityGroupEgress: [] });
-    expect(closed.properties.SecurityGroupEgress).toEqual([]);
-    expect((await change(closed, base)).properties.SecurityGroupEgress).toMatchObject(open);
+    const made = await world.make('AWS::EC2::SecurityGroup', { ...base, SecurityGroupEgress: [] });
+    expect(await ranges(made.id, 'IpPermissionsEgress')).toEqual(['0.0.0.0/0']);
+    const closed = await change(made, { ...base, SecurityGroupEgress: [web('10.0.0.0/8')] });
+    expect(await ranges(made.id, 'IpPermissionsEgress')).toEqual(['10.0.0.0/8']);
+    await change(closed, base);
+    expect(await ranges(made.id, 'IpPermissionsEgress')).toEqual(['0.0.0.0/0']);
   });
+
+  for (const direction of ['Ingress', 'Egress']) {
+    driverContract(world, {
+      type: `AWS::EC2::SecurityGroup${direction}`,
+      given: async () => ({
+        initial: { GroupId: await group(await vpc()), ...web('10.0.0.0/8'), Description: 'Inside' },
+        updated: { Description: 'Ours' },
+        replaced: { ToPort: 81 },
+      }),
+      attributes: ['Id'],
+    });
+  }
+
+  test.for([true, false])(
+    'a separate rule is no business of its group (exclusive: %s)',
+    async (exclusive) => {
+      const base = { VpcId: await vpc(), GroupDescription: 'Web' };
+      const first = await world.make('AWS::EC2::SecurityGroup', {
+        ...base,
+        SecurityGroupIngress: [web('10.1.0.0/16')],
+      });
+      const made = { ...first, context: { ...first.context, exclusive } };
+      const rule = { GroupId: made.id, ...web('10.2.0.0/16') };
+      await world.make('AWS::EC2::SecurityGroupIngress', rule);
+      await world.make('AWS::EC2::SecurityGroupEgress', rule);
+      await expect(world.make('AWS::EC2::SecurityGroupIngress', rule)).rejects.toThrow('exists already');
+      expect(drifted(made.applied, await read(made))).toEqual([]);
+      await change(made, { ...base, SecurityGroupIngress: [web('10.3.0.0/16')] });
+      expect(await ranges(made.id, 'IpPermissions')).toEqual(['10.2.0.0/16', '10.3.0.0/16']);
+      expect(await ranges(made.id, 'IpPermissionsEgress')).toEqual(['10.2.0.0/16']);
+    },
+  );
 
   test("an update removes the tags that were dropped, and leaves others' tags", async () => {
     const made = await world.make('AWS::EC2::InternetGateway', named('out'));
@@ -220,6 +266,28 @@ onMoto('the EC2 drivers', (world) => {
     attributes: ['InstanceId', 'PrivateIp', 'PublicIp', 'AvailabilityZone'],
     unread: ['BlockDeviceMappings', 'UserData'],
     clientToken: 'ClientToken',
+  });
+
+  const server = async () => idOf('Instance', (await instance()).initial);
+
+  driverContract(world, {
+    type: 'AWS::EC2::EIPAssociation',
+    given: async () => ({
+      initial: { AllocationId: await allocation(), InstanceId: await server() },
+      replaced: { InstanceId: await server() },
+    }),
+    untagged: true,
+  });
+
+  test('an address follows the instance that it names, and is not taken from it', async () => {
+    const made = await world.make('AWS::EC2::EIP', { InstanceId: await server() });
+    const InstanceId = await server();
+    await expect(idOf('EIPAssociation', { EIP: made.attributes.PublicIp, InstanceId })).rejects.toThrow(
+      'exists already',
+    );
+    const moved = await change(made, { InstanceId });
+    expect(moved.properties.InstanceId).toBe(InstanceId);
+    expect((await change(moved, {})).properties.InstanceId).toBe('');
   });
 
   describe('an instance', () => {

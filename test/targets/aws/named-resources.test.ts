@@ -12,16 +12,11 @@ import { classify } from '../../../lib/targets/aws/errors.ts';
 import { lookUp } from '../../../lib/targets/aws/lookups.ts';
 import { driverContract, onMoto } from './contract.ts';
 import { change, contextFor, destroy, drifted, make, read, sessionAt } from './lifecycle.ts';
+import { allowing, trusting } from './policies.ts';
 
 let count = 0;
 const unique = (prefix: string) => `${prefix}-${++count}`;
 const team = (Value: string) => ({ Tags: [{ Key: 'team', Value }] });
-const policy = (statement: object) => ({
-  Version: '2012-10-17',
-  Statement: [{ Effect: 'Allow', ...statement }],
-});
-const trusting = (Principal: object) => policy({ Principal, Action: 'sts:AssumeRole' });
-const allowing = (Action: string) => policy({ Action: [Action], Resource: 'arn:aws:s3:::files/100%/*' });
 const TASKS = { Service: 'ecs-tasks.amazonaws.com' };
 
 onMoto('the drivers of buckets, roles, log groups and secrets', (world) => {
@@ -111,6 +106,7 @@ onMoto('the drivers of buckets, roles, log groups and secrets', (world) => {
           PolicyDocument: JSON.stringify(allowing('s3:*')),
         }),
       ),
+    exclusive: true,
     attributes: ['Arn', 'RoleId'],
   });
 

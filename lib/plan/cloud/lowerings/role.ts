@@ -29,6 +29,7 @@ export function role(name: string, { service, accountId, statements, managed = [
   return {
     name,
     type: 'AWS::IAM::Role',
+    exclusive: true,
     properties: {
       AssumeRolePolicyDocument: policy([
         {

@@ -11,6 +11,7 @@ export function securityGroup(
   return {
     name,
     type: 'AWS::EC2::SecurityGroup',
+    exclusive: true,
     properties: { GroupDescription: description, VpcId: vpc, SecurityGroupIngress: ingress },
   };
 }

@@ -25,6 +25,9 @@ export const wantedTags = (context: DriverContext, { Tags }: Tagged): Tag[] =>
 export const hasToken = (context: DriverContext, live: LiveTags): boolean =>
   tagMap(live)[TOKEN_TAG] === context.token;
 
+/** Whether it is a resource of Plumbline's, whichever. */
+export const isOwned = (live: LiveTags): boolean => TOKEN_TAG in tagMap(live);
+
 export interface TagChange {
   readonly live: LiveTags;
   readonly properties: Tagged;

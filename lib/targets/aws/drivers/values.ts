@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { isList, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 
 /** CloudFormation takes `"true"` for `true`. */
 export type Flag = boolean | 'true' | 'false';
@@ -19,4 +19,11 @@ export function textOf(applied: JsonObject, name: string): string {
   const value = applied[name];
   if (typeof value !== 'string') throw new Error(`The resource can't be found without its ${name}`);
   return value;
+}
+
+/** An applied list that the resource can't be found without. */
+export function textsOf(applied: JsonObject, name: string): string[] {
+  const value = applied[name] ?? [];
+  if (isList(value) && value.every((element) => typeof element === 'string')) return [...value];
+  throw new Error(`The resource can't be found without its ${name}`);
 }

@@ -23,14 +23,20 @@ const SAME_IN_API = [
   'ComparisonOperator',
   'DatapointsToAlarm',
   'Dimensions',
+  'EvaluateLowSampleCountPercentile',
   'EvaluationPeriods',
+  'ExtendedStatistic',
+  'InsufficientDataActions',
   'MetricName',
+  'Metrics',
   'Namespace',
   'OKActions',
   'Period',
   'Statistic',
   'Threshold',
+  'ThresholdMetricId',
   'TreatMissingData',
+  'Unit',
 ] as const;
 
 type Settings = Plain<Partial<Pick<PutMetricAlarmInput, (typeof SAME_IN_API)[number]>>>;

@@ -5,13 +5,20 @@ import {
   type Address,
 } from '@aws-sdk/client-ec2';
 import { ID } from '../../../../model/expression.ts';
+import type { Json } from '../../../../model/json.ts';
 import type { Driver, DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
 import { laterOn } from '../patience.ts';
 import { readTags, type Tagged } from '../tags.ts';
+import { associate, disassociate } from './address-association.ts';
 import { ec2, retag, tagsFor, withToken } from './ec2.ts';
 
-type Properties = Tagged & { readonly Domain?: string };
+type Properties = Tagged & {
+  readonly Domain?: string;
+  readonly InstanceId?: string;
+  readonly NetworkBorderGroup?: string;
+  readonly PublicIpv4Pool?: string;
+};
 
 const MISSING = 'InvalidAllocationID.NotFound';
 
@@ -24,14 +31,22 @@ async function describe(context: DriverContext, id: string): Promise<Address | u
   return (await unlessMissing(call, MISSING))?.Addresses?.[0];
 }
 
+/** Only from the instance that the address itself named: any other association is another's. */
+async function leave(context: DriverContext, live: Address, instance: Json | undefined): Promise<void> {
+  if (live.AssociationId && instance !== undefined && live.InstanceId === instance)
+    await disassociate(context, live.AssociationId);
+}
+
 export const driver: Driver<Properties> = {
-  properties: ['Domain', 'Tags'],
-  covers: ({ Domain = 'vpc' }) => Domain === 'vpc',
+  properties: ['Domain', 'InstanceId', 'NetworkBorderGroup', 'PublicIpv4Pool', 'Tags'],
   repeatable: false,
 
   async create(context, properties) {
     const TagSpecifications = tagsFor(context, properties, 'elastic-ip');
-    return idOf(await ec2(context).send(new AllocateAddressCommand({ Domain: 'vpc', TagSpecifications })));
+    const { NetworkBorderGroup, PublicIpv4Pool } = properties;
+    // Whatever `Domain` says: AWS has no other kind any more.
+    const input = { Domain: 'vpc', NetworkBorderGroup, PublicIpv4Pool, TagSpecifications } as const;
+    return idOf(await ec2(context).send(new AllocateAddressCommand(input)));
   },
 
   async find(context) {
@@ -41,27 +56,34 @@ export const driver: Driver<Properties> = {
   },
 
   async update(context, id, properties, before) {
-    await retag(context, allocationIn(id), {
-      live: visible(await describe(context, id), id).Tags,
-      properties,
-      before,
-    });
+    const live = visible(await describe(context, id), id);
+    const [{ InstanceId }, AllocationId] = [properties, allocationIn(id)];
+    await retag(context, AllocationId, { live: live.Tags, properties, before });
+    if (InstanceId === undefined) await leave(context, live, before?.InstanceId);
+    else if (InstanceId !== live.InstanceId) await associate(context, { AllocationId, InstanceId }, true);
   },
 
-  async read(context, id) {
+  async read(context, id, applied) {
     const live = await describe(context, id);
     if (live === undefined) return undefined;
     const PublicIp = required(live.PublicIp);
     return {
       id,
-      properties: { Domain: live.Domain, Tags: readTags(live.Tags) },
+      properties: {
+        Domain: applied['Domain'],
+        InstanceId: live.InstanceId ?? '',
+        NetworkBorderGroup: live.NetworkBorderGroup,
+        Tags: readTags(live.Tags),
+      },
       attributes: { [ID]: PublicIp, PublicIp, AllocationId: allocationIn(id) },
     };
   },
 
-  async delete(context, id) {
+  async delete(context, id, applied) {
     // Releasing it a second time is an AuthFailure once another account has the address.
-    if ((await describe(context, id)) === undefined) return;
+    const live = await describe(context, id);
+    if (live === undefined) return;
+    await leave(context, live, applied['InstanceId']);
     const released = ec2(context).send(new ReleaseAddressCommand({ AllocationId: allocationIn(id) }));
     // EC2 gives that same answer while a deleted NAT gateway still holds the address.
     await unlessMissing(laterOn(/^AuthFailure/, released), MISSING);

@@ -2,6 +2,7 @@ import {
   CreateNatGatewayCommand,
   DeleteNatGatewayCommand,
   DescribeNatGatewaysCommand,
+  type ConnectivityType,
   type NatGateway,
 } from '@aws-sdk/client-ec2';
 import type { Driver, DriverContext } from '../../driver.ts';
@@ -9,7 +10,12 @@ import { required, unlessMissing, visible } from '../absence.ts';
 import { hasToken, readTags, type Tagged } from '../tags.ts';
 import { ec2, retag, tagsFor, withToken } from './ec2.ts';
 
-type Properties = Tagged & { readonly SubnetId: string; readonly AllocationId?: string };
+type Properties = Tagged & {
+  readonly SubnetId: string;
+  readonly AllocationId?: string;
+  readonly ConnectivityType?: ConnectivityType;
+  readonly PrivateIpAddress?: string;
+};
 
 const MISSING = 'NatGatewayNotFound';
 
@@ -22,13 +28,12 @@ async function describe(context: DriverContext, id: string): Promise<NatGateway 
 }
 
 export const driver: Driver<Properties> = {
-  properties: ['SubnetId', 'AllocationId', 'Tags'],
+  properties: ['SubnetId', 'AllocationId', 'ConnectivityType', 'PrivateIpAddress', 'Tags'],
   repeatable: true,
 
   async create(context, properties) {
-    const { SubnetId, AllocationId } = properties;
     const TagSpecifications = tagsFor(context, properties, 'natgateway');
-    const input = { SubnetId, AllocationId, ClientToken: context.token, TagSpecifications };
+    const input = { ...properties, ClientToken: context.token, TagSpecifications };
     return required((await ec2(context).send(new CreateNatGatewayCommand(input))).NatGateway?.NatGatewayId);
   },
 
@@ -47,11 +52,17 @@ export const driver: Driver<Properties> = {
   async read(context, id) {
     const live = await describe(context, id);
     if (live === undefined) return undefined;
-    const AllocationId = live.NatGatewayAddresses?.find(({ IsPrimary }) => IsPrimary !== false)?.AllocationId;
+    const primary = live.NatGatewayAddresses?.find(({ IsPrimary }) => IsPrimary !== false);
     return {
       id,
-      properties: { SubnetId: live.SubnetId, AllocationId, Tags: readTags(live.Tags) },
-      attributes: { NatGatewayId: id },
+      properties: {
+        SubnetId: live.SubnetId,
+        AllocationId: primary?.AllocationId,
+        ConnectivityType: live.ConnectivityType,
+        PrivateIpAddress: primary?.PrivateIp,
+        Tags: readTags(live.Tags),
+      },
+      attributes: { NatGatewayId: id, EniId: primary?.NetworkInterfaceId ?? '' },
       busy: live.State === 'available' ? undefined : live.State,
       failure: live.State === 'failed' ? `${live.FailureCode}: ${live.FailureMessage}` : undefined,
     };

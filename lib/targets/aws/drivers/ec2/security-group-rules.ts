@@ -1,4 +1,4 @@
-import type { IpPermission } from '@aws-sdk/client-ec2';
+import type { IpPermission, SecurityGroupRule } from '@aws-sdk/client-ec2';
 import { compareText, isList, isObject, type Json, type JsonObject } from '../../../../model/json.ts';
 import { canonicalCidr } from './cidr.ts';
 
@@ -29,6 +29,7 @@ export function ruleMembers(direction: Direction): string[] {
     'CidrIp',
     'CidrIpv6',
     ...Object.values(PEERS[direction]),
+    ...(direction === 'SecurityGroupIngress' ? ['SourceSecurityGroupOwnerId'] : []),
   ];
 }
 
@@ -58,7 +59,10 @@ export function permissionOf(direction: Direction, rule: JsonObject): IpPermissi
     ToPort: port('ToPort'),
     IpRanges: peer('CidrIp', (cidr) => ({ CidrIp: canonicalCidr(cidr) })),
     Ipv6Ranges: peer('CidrIpv6', (cidr) => ({ CidrIpv6: canonicalCidr(cidr) })),
-    UserIdGroupPairs: peer(PEERS[direction].group, (GroupId) => ({ GroupId })),
+    UserIdGroupPairs: peer(PEERS[direction].group, (GroupId) => ({
+      GroupId,
+      UserId: text(rule, 'SourceSecurityGroupOwnerId'),
+    })),
     PrefixListIds: peer(PEERS[direction].prefixList, (PrefixListId) => ({ PrefixListId })),
   };
 }
@@ -82,9 +86,29 @@ export function rulesOf(direction: Direction, permissions: readonly IpPermission
   );
 }
 
-/** Equal for rules that are the same, description and all. */
+export function ruleFrom(direction: Direction, live: SecurityGroupRule): JsonObject {
+  const { IpProtocol, FromPort, ToPort, Description, CidrIpv4: CidrIp, CidrIpv6 } = live;
+  const { group, prefixList } = PEERS[direction];
+  const peers = {
+    CidrIp,
+    CidrIpv6,
+    [group]: live.ReferencedGroupInfo?.GroupId,
+    [prefixList]: live.PrefixListId,
+  };
+  return { IpProtocol, FromPort, ToPort, Description, ...peers };
+}
+
+/** Equal for rules that are the same, description and all. A group's id tells its owner. */
 const spellingOf = (direction: Direction, rule: JsonObject): string =>
-  JSON.stringify(permissionOf(direction, rule));
+  JSON.stringify(permissionOf(direction, { ...rule, SourceSecurityGroupOwnerId: undefined }));
+
+const bare = (rule: JsonObject): JsonObject => ({ ...rule, Description: undefined });
+
+/** Whether one of the rules allows just what this one does. */
+export function hasRule(direction: Direction, rules: readonly JsonObject[], rule: JsonObject): boolean {
+  const effect = spellingOf(direction, bare(rule));
+  return rules.some((other) => spellingOf(direction, bare(other)) === effect);
+}
 
 /** The live rules, each that was asked for in the words that asked for it, so that a spelling is no drift. */
 export function asApplied(
@@ -108,7 +132,6 @@ export function ruleChanges(
   live: readonly JsonObject[],
   wanted: readonly JsonObject[],
 ): Record<'authorize' | 'describe' | 'revoke', IpPermission[]> {
-  const bare = (rule: JsonObject): JsonObject => ({ ...rule, Description: undefined });
   const byEffect = (rules: readonly JsonObject[]): Map<string, JsonObject> =>
     new Map(rules.map((rule) => [spellingOf(direction, bare(rule)), rule]));
   const [have, want] = [byEffect(live), byEffect(wanted)];

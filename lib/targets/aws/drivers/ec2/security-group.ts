@@ -1,27 +1,23 @@
 import {
-  AuthorizeSecurityGroupEgressCommand,
-  AuthorizeSecurityGroupIngressCommand,
   CreateSecurityGroupCommand,
   DeleteSecurityGroupCommand,
   DescribeSecurityGroupsCommand,
-  RevokeSecurityGroupEgressCommand,
-  RevokeSecurityGroupIngressCommand,
-  UpdateSecurityGroupRuleDescriptionsEgressCommand,
-  UpdateSecurityGroupRuleDescriptionsIngressCommand,
-  type EC2Client,
-  type IpPermission,
   type SecurityGroup,
 } from '@aws-sdk/client-ec2';
+import { expressionsIn, ID } from '../../../../model/expression.ts';
 import type { JsonObject } from '../../../../model/json.ts';
 import type { Driver, DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
-import { readTags, type Tagged } from '../tags.ts';
+import { isOwned, readTags, type Tagged } from '../tags.ts';
 import { hasOnly } from '../values.ts';
-import { ec2, retag, tagsFor, withToken } from './ec2.ts';
+import { ec2, retag, tagsFor, where, withToken } from './ec2.ts';
+import { CALLS, describeRules } from './rule-calls.ts';
 import {
   ALLOW_ALL,
   asApplied,
+  hasRule,
   ruleChanges,
+  ruleFrom,
   ruleMembers,
   rulesIn,
   rulesOf,
@@ -39,24 +35,6 @@ type Properties = Tagged & {
 const MISSING = 'InvalidGroup.NotFound';
 const DIRECTIONS = ['SecurityGroupIngress', 'SecurityGroupEgress'] as const;
 
-type RuleCall = (
-  client: EC2Client,
-  input: { GroupId: string; IpPermissions: IpPermission[] },
-) => Promise<unknown>;
-
-const CALLS: Record<Direction, Record<'authorize' | 'describe' | 'revoke', RuleCall>> = {
-  SecurityGroupIngress: {
-    authorize: (client, input) => client.send(new AuthorizeSecurityGroupIngressCommand(input)),
-    describe: (client, input) => client.send(new UpdateSecurityGroupRuleDescriptionsIngressCommand(input)),
-    revoke: (client, input) => client.send(new RevokeSecurityGroupIngressCommand(input)),
-  },
-  SecurityGroupEgress: {
-    authorize: (client, input) => client.send(new AuthorizeSecurityGroupEgressCommand(input)),
-    describe: (client, input) => client.send(new UpdateSecurityGroupRuleDescriptionsEgressCommand(input)),
-    revoke: (client, input) => client.send(new RevokeSecurityGroupEgressCommand(input)),
-  },
-};
-
 /** AWS keeps the prefix `sg-` for ids. */
 const nameOf = (context: DriverContext, { GroupName }: Properties): string =>
   GroupName ?? context.generatedName(255).replace(/^sg-/, 'sg');
@@ -69,14 +47,47 @@ async function describe(context: DriverContext, id: string): Promise<SecurityGro
 const liveRules = (group: SecurityGroup, direction: Direction): JsonObject[] =>
   rulesOf(direction, direction === 'SecurityGroupIngress' ? group.IpPermissions : group.IpPermissionsEgress);
 
+/** The live rules that are the group's own business: those listed, or if it is exclusive, all but separate resources. */
+async function ownRules(
+  context: DriverContext,
+  group: SecurityGroup,
+  direction: Direction,
+  listed: readonly JsonObject[],
+): Promise<JsonObject[]> {
+  const live = liveRules(group, direction);
+  const known = live.filter((rule) => hasRule(direction, listed, rule));
+  if (!context.exclusive || known.length === live.length) return known;
+  return withoutSeparate(context, group, direction, live);
+}
+
+async function withoutSeparate(
+  context: DriverContext,
+  group: SecurityGroup,
+  direction: Direction,
+  rules: readonly JsonObject[],
+): Promise<JsonObject[]> {
+  const described = await describeRules(context, direction, where('group-id', required(group.GroupId)));
+  const separate = described.filter(({ Tags }) => isOwned(Tags)).map((rule) => ruleFrom(direction, rule));
+  return rules.filter((rule) => !hasRule(direction, separate, rule));
+}
+
+/** As in CloudFormation, a group that lists no rule for egress has the way out that it started with. */
+const inForce = (direction: Direction, rules: readonly JsonObject[] = []): readonly JsonObject[] =>
+  direction === 'SecurityGroupEgress' && rules.length === 0 ? [ALLOW_ALL] : rules;
+
 /** New rules come first, so that no traffic that is allowed before and after is ever dropped. */
 async function setRules(
   context: DriverContext,
   group: SecurityGroup,
   direction: Direction,
   wanted: readonly JsonObject[],
+  before: readonly JsonObject[],
 ): Promise<void> {
-  const changes = ruleChanges(direction, liveRules(group, direction), wanted);
+  const live = await ownRules(context, group, direction, [...wanted, ...before]);
+  const kept = live.filter((rule) => hasRule(direction, wanted, rule));
+  const others = live.filter((rule) => !kept.includes(rule));
+  const dropped = others.length === 0 ? [] : await withoutSeparate(context, group, direction, others);
+  const changes = ruleChanges(direction, [...kept, ...dropped], wanted);
   for (const verb of ['authorize', 'describe', 'revoke'] as const) {
     const input = { GroupId: required(group.GroupId), IpPermissions: changes[verb] };
     if (changes[verb].length > 0) await CALLS[direction][verb](ec2(context), input);
@@ -111,11 +122,12 @@ export const driver: Driver<Properties> = {
   async update(context, id, properties, before) {
     const live = visible(await describe(context, id), id);
     for (const direction of DIRECTIONS) {
-      // A list that is given is the whole truth. One that is dropped goes back to a new group's rules, and one
-      // that was never given is left to resources of their own.
-      const initial = direction === 'SecurityGroupEgress' ? [ALLOW_ALL] : [];
-      const wanted = properties[direction] ?? (before?.[direction] && initial);
-      if (wanted !== undefined) await setRules(context, live, direction, wanted);
+      const [given, earlier] = [properties[direction], before?.[direction]];
+      // Egress that was never listed is left to resources of their own, which take the first way out away.
+      const isListed =
+        direction === 'SecurityGroupEgress' ? given?.length || earlier?.length : (given ?? earlier);
+      if (isListed)
+        await setRules(context, live, direction, inForce(direction, given), inForce(direction, earlier));
     }
     await retag(context, id, { live: live.Tags, properties, before });
   },
@@ -123,10 +135,15 @@ export const driver: Driver<Properties> = {
   async read(context, id, applied) {
     const live = await describe(context, id);
     if (live === undefined) return undefined;
-    const rules = DIRECTIONS.map((direction) => [
-      direction,
-      asApplied(direction, liveRules(live, direction), rulesIn(applied[direction])),
-    ]);
+    const rules = await Promise.all(
+      DIRECTIONS.map(async (direction) => {
+        const listed = rulesIn(applied[direction]);
+        // What a lookup gave isn't kept, so there is nothing to compare with.
+        if (applied[direction] === undefined || expressionsIn(listed).length > 0)
+          return [direction, undefined];
+        return [direction, asApplied(direction, await ownRules(context, live, direction, listed), listed)];
+      }),
+    );
     const { GroupName, Description: GroupDescription, VpcId } = live;
     return {
       id,
@@ -137,7 +154,13 @@ export const driver: Driver<Properties> = {
         ...Object.fromEntries(rules),
         Tags: readTags(live.Tags),
       },
-      attributes: { Id: id, GroupId: id, VpcId: required(VpcId) },
+      // `Ref` gives the name of a group that names no VPC.
+      attributes: {
+        [ID]: applied['VpcId'] === undefined ? required(GroupName) : id,
+        Id: id,
+        GroupId: id,
+        VpcId: required(VpcId),
+      },
     };
   },
 

@@ -1,6 +1,7 @@
 import {
   CreateSubnetCommand,
   DeleteSubnetCommand,
+  DescribeNetworkAclsCommand,
   DescribeSubnetsCommand,
   ModifySubnetAttributeCommand,
   type Subnet,
@@ -9,12 +10,13 @@ import type { Driver, DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
 import { readTags, type Tagged } from '../tags.ts';
 import { isOn, type Flag } from '../values.ts';
-import { ec2, retag, tagsFor, withToken } from './ec2.ts';
+import { ec2, retag, tagsFor, where, withToken } from './ec2.ts';
 
 type Properties = Tagged & {
   readonly VpcId: string;
   readonly CidrBlock: string;
   readonly AvailabilityZone?: string;
+  readonly AvailabilityZoneId?: string;
   readonly MapPublicIpOnLaunch?: Flag;
 };
 
@@ -26,15 +28,16 @@ async function describe(context: DriverContext, id: string): Promise<Subnet | un
 }
 
 export const driver: Driver<Properties> = {
-  properties: ['VpcId', 'CidrBlock', 'AvailabilityZone', 'MapPublicIpOnLaunch', 'Tags'],
+  properties: ['VpcId', 'CidrBlock', 'AvailabilityZone', 'AvailabilityZoneId', 'MapPublicIpOnLaunch', 'Tags'],
   repeatable: false,
 
   async create(context, properties) {
-    const { VpcId, CidrBlock, AvailabilityZone } = properties;
+    const { VpcId, CidrBlock, AvailabilityZone, AvailabilityZoneId } = properties;
     const input = {
       VpcId,
       CidrBlock,
       AvailabilityZone,
+      AvailabilityZoneId,
       TagSpecifications: tagsFor(context, properties, 'subnet'),
     };
     return required((await ec2(context).send(new CreateSubnetCommand(input))).Subnet?.SubnetId);
@@ -60,7 +63,12 @@ export const driver: Driver<Properties> = {
       VpcId: required(live.VpcId),
       CidrBlock: required(live.CidrBlock),
       AvailabilityZone: required(live.AvailabilityZone),
+      AvailabilityZoneId: required(live.AvailabilityZoneId),
     };
+    const { NetworkAcls } = await ec2(context).send(
+      new DescribeNetworkAclsCommand(where('association.subnet-id', id)),
+    );
+    const association = NetworkAcls?.[0]?.Associations?.find(({ SubnetId }) => SubnetId === id);
     return {
       id,
       properties: {
@@ -68,7 +76,12 @@ export const driver: Driver<Properties> = {
         MapPublicIpOnLaunch: isOn(live.MapPublicIpOnLaunch),
         Tags: readTags(live.Tags),
       },
-      attributes: { ...place, SubnetId: id, AvailabilityZoneId: required(live.AvailabilityZoneId) },
+      attributes: {
+        ...place,
+        SubnetId: id,
+        NetworkAclAssociationId: association?.NetworkAclAssociationId ?? '',
+        Ipv6CidrBlocks: (live.Ipv6CidrBlockAssociationSet ?? []).flatMap((each) => each.Ipv6CidrBlock ?? []),
+      },
       busy: live.State === 'available' ? undefined : live.State,
       failure: live.State?.startsWith('failed') ? `The subnet's state is ${live.State}` : undefined,
     };

@@ -1,19 +1,26 @@
 import {
   CreateVpcCommand,
   DeleteVpcCommand,
+  DescribeNetworkAclsCommand,
+  DescribeSecurityGroupsCommand,
   DescribeVpcAttributeCommand,
   DescribeVpcsCommand,
   ModifyVpcAttributeCommand,
+  ModifyVpcTenancyCommand,
+  type Filter,
+  type Tenancy,
   type Vpc,
 } from '@aws-sdk/client-ec2';
+import type { Attributes } from '../../../../model/cloud.ts';
 import type { Driver, DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
 import { readTags, type Tagged } from '../tags.ts';
 import { isOn, type Flag } from '../values.ts';
-import { ec2, retag, tagsFor, withToken } from './ec2.ts';
+import { ec2, retag, tagsFor, where, withToken } from './ec2.ts';
 
 type Properties = Tagged & {
   readonly CidrBlock: string;
+  readonly InstanceTenancy?: Tenancy;
   readonly EnableDnsSupport?: Flag;
   readonly EnableDnsHostnames?: Flag;
 };
@@ -40,12 +47,31 @@ async function describe(
   );
 }
 
+async function attributesOf(context: DriverContext, VpcId: string, live: Vpc): Promise<Attributes> {
+  const within = (Name: string, value: string): { Filters: Filter[] } => ({
+    Filters: [...where('vpc-id', VpcId).Filters, ...where(Name, value).Filters],
+  });
+  const [{ SecurityGroups }, { NetworkAcls }] = await Promise.all([
+    ec2(context).send(new DescribeSecurityGroupsCommand(within('group-name', 'default'))),
+    ec2(context).send(new DescribeNetworkAclsCommand(within('default', 'true'))),
+  ]);
+  return {
+    VpcId,
+    CidrBlock: required(live.CidrBlock),
+    CidrBlockAssociations: (live.CidrBlockAssociationSet ?? []).flatMap((each) => each.AssociationId ?? []),
+    Ipv6CidrBlocks: (live.Ipv6CidrBlockAssociationSet ?? []).flatMap((each) => each.Ipv6CidrBlock ?? []),
+    DefaultSecurityGroup: visible(SecurityGroups?.[0]?.GroupId, `the default group of ${VpcId}`),
+    DefaultNetworkAcl: visible(NetworkAcls?.[0]?.NetworkAclId, `the default ACL of ${VpcId}`),
+  };
+}
+
 export const driver: Driver<Properties> = {
-  properties: ['CidrBlock', 'EnableDnsSupport', 'EnableDnsHostnames', 'Tags'],
+  properties: ['CidrBlock', 'EnableDnsSupport', 'EnableDnsHostnames', 'InstanceTenancy', 'Tags'],
   repeatable: false,
 
   async create(context, properties) {
-    const input = { CidrBlock: properties.CidrBlock, TagSpecifications: tagsFor(context, properties, 'vpc') };
+    const { CidrBlock, InstanceTenancy } = properties;
+    const input = { CidrBlock, InstanceTenancy, TagSpecifications: tagsFor(context, properties, 'vpc') };
     return required((await ec2(context).send(new CreateVpcCommand(input))).Vpc?.VpcId);
   },
 
@@ -61,17 +87,25 @@ export const driver: Driver<Properties> = {
       if (live[name] !== Value)
         await ec2(context).send(new ModifyVpcAttributeCommand({ VpcId, [name]: { Value } }));
     }
+    if (live.InstanceTenancy === 'dedicated' && (properties.InstanceTenancy ?? 'default') === 'default')
+      await ec2(context).send(new ModifyVpcTenancyCommand({ VpcId, InstanceTenancy: 'default' }));
     await retag(context, VpcId, { live: live.Tags, properties, before });
   },
 
   async read(context, id) {
     const live = await describe(context, id);
     if (live === undefined) return undefined;
-    const { CidrBlock, EnableDnsSupport, EnableDnsHostnames } = live;
+    const { CidrBlock, EnableDnsSupport, EnableDnsHostnames, InstanceTenancy } = live;
     return {
       id,
-      properties: { CidrBlock, EnableDnsSupport, EnableDnsHostnames, Tags: readTags(live.Tags) },
-      attributes: { VpcId: id, CidrBlock: required(CidrBlock) },
+      properties: {
+        CidrBlock,
+        EnableDnsSupport,
+        EnableDnsHostnames,
+        InstanceTenancy,
+        Tags: readTags(live.Tags),
+      },
+      attributes: await attributesOf(context, id, live),
       busy: live.State === 'available' ? undefined : live.State,
     };
   },

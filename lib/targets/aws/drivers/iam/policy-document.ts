@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { expressionsIn } from '../../../../model/expression.ts';
 import { compareText, isList, isObject, type Json } from '../../../../model/json.ts';
 import { objectIn } from '../../secret-json.ts';
 
@@ -6,11 +7,15 @@ import { objectIn } from '../../secret-json.ts';
 export const policyText = (policy: Json): string =>
   typeof policy === 'string' ? policy : JSON.stringify(policy);
 
+/** What AWS puts where a policy says nothing. */
+const isFilledIn = (name: string, member: Json): boolean =>
+  (name === 'Sid' && member === '') || (name === 'Version' && member === '2008-10-17');
+
 /** IAM may give a list of one as its element, a list in another order, and an account as the ARN of its root. */
 function meaningOf(value: Json | undefined): Json | undefined {
   if (isObject(value)) {
     const members = Object.entries(value).filter(
-      ([name, member]) => member !== undefined && !(name === 'Sid' && member === ''),
+      ([name, member]) => member !== undefined && !isFilledIn(name, member),
     );
     return Object.fromEntries(
       members.toSorted(([a], [b]) => compareText(a, b)).map(([name, member]) => [name, meaningOf(member)]),
@@ -34,5 +39,7 @@ export function isSamePolicy(live: string | undefined, wanted: Json | undefined)
 
 /** The applied policy if the live one means the same. Otherwise text, so that even an added member is drift. */
 export function readPolicy(live: string, applied: Json | undefined): Json {
-  return applied !== undefined && isSamePolicy(live, applied) ? applied : decodeURIComponent(live);
+  // What a lookup gave isn't kept, so there is nothing to compare with.
+  const isAsApplied = expressionsIn(applied).length > 0 || isSamePolicy(live, applied);
+  return applied !== undefined && isAsApplied ? applied : decodeURIComponent(live);
 }

@@ -1,28 +1,31 @@
 import {
   CreateRoleCommand,
   DeleteRoleCommand,
+  DeleteRolePermissionsBoundaryCommand,
   GetRoleCommand,
-  IAMClient,
+  PutRolePermissionsBoundaryCommand,
   TagRoleCommand,
   UntagRoleCommand,
   UpdateAssumeRolePolicyCommand,
   UpdateRoleCommand,
   type Role,
 } from '@aws-sdk/client-iam';
-import type { Json } from '../../../../model/json.ts';
-import type { Driver, DriverContext } from '../../driver.ts';
+import { isList, valueAt, type Json, type JsonObject } from '../../../../model/json.ts';
+import { Refused, type Driver, type DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
 import { createOrFind } from '../create-or-find.ts';
 import { laterOn } from '../patience.ts';
 import { hasToken, readTags, syncTags, wantedTags, type Tagged } from '../tags.ts';
+import { iam, MISSING } from './iam.ts';
 import { isSamePolicy, policyText, readPolicy } from './policy-document.ts';
 import {
+  inlineNames,
   inlinePolicies,
   managedPolicies,
-  MISSING,
   setInlinePolicies,
   setManagedPolicies,
   type InlinePolicy,
+  type IsOwn,
 } from './role-policies.ts';
 
 type Properties = Tagged & {
@@ -31,6 +34,7 @@ type Properties = Tagged & {
   readonly Path?: string;
   readonly Description?: string;
   readonly MaxSessionDuration?: number;
+  readonly PermissionsBoundary?: string;
   readonly Policies?: readonly InlinePolicy[];
   readonly ManagedPolicyArns?: readonly string[];
 };
@@ -38,12 +42,31 @@ type Properties = Tagged & {
 /** A policy that was just taken off may be seen for some seconds more. */
 const POLICY_STILL_SEEN = /^DeleteConflict.*polic/;
 
-const iam = (context: DriverContext): IAMClient => context.aws.client(IAMClient);
 const nameOf = (context: DriverContext, { RoleName }: Properties): string =>
   RoleName ?? context.generatedName(64);
 
 async function describe(context: DriverContext, RoleName: string): Promise<Role | undefined> {
   return (await unlessMissing(iam(context).send(new GetRoleCommand({ RoleName })), MISSING))?.Role;
+}
+
+/** Policies that are resources of their own are put on a role too, and they are none of its business. */
+function ownIn({ exclusive }: DriverContext, { Policies, ManagedPolicyArns: arns }: JsonObject = {}): IsOwn {
+  const names = isList(Policies) ? Policies.map((policy) => valueAt(policy, ['PolicyName'])) : [];
+  const listed = [...names, ...(isList(arns) ? arns : [])];
+  return (policy) => exclusive === true || listed.includes(policy);
+}
+
+async function setBoundary(
+  context: DriverContext,
+  { RoleName, PermissionsBoundary: live }: Role,
+  { PermissionsBoundary }: Properties,
+  before: Properties | undefined,
+): Promise<void> {
+  if (PermissionsBoundary === live?.PermissionsBoundaryArn) return;
+  if (PermissionsBoundary !== undefined)
+    await iam(context).send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }));
+  else if (before?.PermissionsBoundary !== undefined)
+    await iam(context).send(new DeleteRolePermissionsBoundaryCommand({ RoleName }));
 }
 
 export const driver: Driver<Properties> = {
@@ -53,6 +76,7 @@ export const driver: Driver<Properties> = {
     'Path',
     'Description',
     'MaxSessionDuration',
+    'PermissionsBoundary',
     'Policies',
     'ManagedPolicyArns',
     'Tags',
@@ -60,7 +84,7 @@ export const driver: Driver<Properties> = {
   repeatable: true,
 
   create(context, properties) {
-    const { Path, Description, MaxSessionDuration } = properties;
+    const { Path, Description, MaxSessionDuration, PermissionsBoundary } = properties;
     const RoleName = nameOf(context, properties);
     const AssumeRolePolicyDocument = policyText(properties.AssumeRolePolicyDocument);
     const input = {
@@ -68,6 +92,7 @@ export const driver: Driver<Properties> = {
       Path,
       Description,
       MaxSessionDuration,
+      PermissionsBoundary,
       AssumeRolePolicyDocument,
       Tags: wantedTags(context, properties),
     };
@@ -103,10 +128,11 @@ export const driver: Driver<Properties> = {
     ) {
       await client.send(new UpdateRoleCommand({ RoleName, Description, MaxSessionDuration }));
     }
-    // A list that is given is the whole truth. One that was never given is left to resources of their own.
-    if (Policies ?? before?.Policies) await setInlinePolicies(client, RoleName, Policies ?? []);
+    await setBoundary(context, live, properties, before);
+    const wasOwn = ownIn(context, before);
+    if (Policies ?? before?.Policies) await setInlinePolicies(client, RoleName, Policies ?? [], wasOwn);
     if (ManagedPolicyArns ?? before?.ManagedPolicyArns)
-      await setManagedPolicies(client, RoleName, ManagedPolicyArns ?? []);
+      await setManagedPolicies(client, RoleName, ManagedPolicyArns ?? [], wasOwn);
     await syncTags(
       context,
       { live: live.Tags, properties, before },
@@ -118,12 +144,15 @@ export const driver: Driver<Properties> = {
   },
 
   async read(context, id, applied) {
+    const isOwn = ownIn(context, applied);
     const calls = Promise.all([
       describe(context, id),
-      applied['Policies'] === undefined ? undefined : inlinePolicies(iam(context), id, applied['Policies']),
+      applied['Policies'] === undefined
+        ? undefined
+        : inlinePolicies(iam(context), id, applied['Policies'], isOwn),
       applied['ManagedPolicyArns'] === undefined
         ? undefined
-        : managedPolicies(iam(context), id).then((arns) => arns.toSorted()),
+        : managedPolicies(iam(context), id).then((arns) => arns.filter(isOwn).toSorted()),
     ]);
     const [live, Policies, ManagedPolicyArns] = (await unlessMissing(calls, MISSING)) ?? [];
     if (live === undefined) return undefined;
@@ -139,6 +168,7 @@ export const driver: Driver<Properties> = {
         Path,
         Description,
         MaxSessionDuration,
+        PermissionsBoundary: live.PermissionsBoundary?.PermissionsBoundaryArn ?? '',
         AssumeRolePolicyDocument,
         Policies,
         ManagedPolicyArns,
@@ -148,11 +178,17 @@ export const driver: Driver<Properties> = {
     };
   },
 
-  async delete(context, RoleName) {
-    // IAM deletes no role that has a policy.
-    const deletion = setInlinePolicies(iam(context), RoleName, [])
-      .then(() => setManagedPolicies(iam(context), RoleName, []))
-      .then(() => iam(context).send(new DeleteRoleCommand({ RoleName })));
+  // IAM deletes no role that has a policy.
+  async delete(context, RoleName, applied) {
+    const client = iam(context);
+    const isOwn = ownIn(context, applied);
+    const lists = Promise.all([inlineNames(client, RoleName), managedPolicies(client, RoleName)]);
+    const others = (await unlessMissing(lists, MISSING))?.flat().filter((policy) => !isOwn(policy)) ?? [];
+    if (others.length > 0)
+      throw new Refused(`The role ${RoleName} has policies that it didn't bring: ${others.join(', ')}`);
+    const deletion = setInlinePolicies(client, RoleName, [], isOwn)
+      .then(() => setManagedPolicies(client, RoleName, [], isOwn))
+      .then(() => client.send(new DeleteRoleCommand({ RoleName })));
     await unlessMissing(laterOn(POLICY_STILL_SEEN, deletion), MISSING);
   },
 };

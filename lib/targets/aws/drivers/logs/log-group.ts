@@ -1,20 +1,28 @@
 import {
+  AssociateKmsKeyCommand,
   CloudWatchLogsClient,
   CreateLogGroupCommand,
   DeleteLogGroupCommand,
   DeleteRetentionPolicyCommand,
+  DisassociateKmsKeyCommand,
   ListTagsForResourceCommand,
   paginateDescribeLogGroups,
   PutRetentionPolicyCommand,
   TagResourceCommand,
   UntagResourceCommand,
+  type LogGroupClass,
 } from '@aws-sdk/client-cloudwatch-logs';
 import type { Driver, DriverContext } from '../../driver.ts';
 import { unlessMissing, visible } from '../absence.ts';
 import { createOrFind } from '../create-or-find.ts';
 import { hasToken, readTags, syncTags, tagList, tagMap, wantedTags, type Tag, type Tagged } from '../tags.ts';
 
-type Properties = Tagged & { readonly LogGroupName?: string; readonly RetentionInDays?: number | string };
+type Properties = Tagged & {
+  readonly LogGroupName?: string;
+  readonly RetentionInDays?: number | string;
+  readonly KmsKeyId?: string;
+  readonly LogGroupClass?: LogGroupClass;
+};
 
 const MISSING = 'ResourceNotFoundException';
 const FOR_EVER = 0;
@@ -28,7 +36,9 @@ const arnOf = ({ aws }: DriverContext, name: string): string =>
 async function describe(
   context: DriverContext,
   name: string,
-): Promise<{ RetentionInDays: number; Tags: Tag[] } | undefined> {
+): Promise<
+  { RetentionInDays: number; KmsKeyId: string; LogGroupClass?: LogGroupClass; Tags: Tag[] } | undefined
+> {
   for await (const page of paginateDescribeLogGroups(
     { client: logs(context) },
     { logGroupNamePrefix: name },
@@ -40,20 +50,30 @@ async function describe(
       MISSING,
     );
     return (
-      answer && { RetentionInDays: group.retentionInDays ?? FOR_EVER, Tags: readTags(tagList(answer.tags)) }
+      answer && {
+        RetentionInDays: group.retentionInDays ?? FOR_EVER,
+        KmsKeyId: group.kmsKeyId ?? '',
+        LogGroupClass: group.logGroupClass,
+        Tags: readTags(tagList(answer.tags)),
+      }
     );
   }
   return undefined;
 }
 
 export const driver: Driver<Properties> = {
-  properties: ['LogGroupName', 'RetentionInDays', 'Tags'],
+  properties: ['KmsKeyId', 'LogGroupClass', 'LogGroupName', 'RetentionInDays', 'Tags'],
   repeatable: true,
 
   create(context, properties) {
     const logGroupName = nameOf(context, properties);
     const made = logs(context).send(
-      new CreateLogGroupCommand({ logGroupName, tags: tagMap(wantedTags(context, properties)) }),
+      new CreateLogGroupCommand({
+        logGroupName,
+        kmsKeyId: properties.KmsKeyId,
+        logGroupClass: properties.LogGroupClass,
+        tags: tagMap(wantedTags(context, properties)),
+      }),
     );
     return createOrFind(
       made.then(() => logGroupName),
@@ -78,6 +98,12 @@ export const driver: Driver<Properties> = {
       await (retentionInDays === FOR_EVER
         ? client.send(new DeleteRetentionPolicyCommand({ logGroupName }))
         : client.send(new PutRetentionPolicyCommand({ logGroupName, retentionInDays })));
+    }
+    const { KmsKeyId: kmsKeyId = before?.KmsKeyId ? '' : live.KmsKeyId } = properties;
+    if (kmsKeyId !== live.KmsKeyId) {
+      await (kmsKeyId === ''
+        ? client.send(new DisassociateKmsKeyCommand({ logGroupName }))
+        : client.send(new AssociateKmsKeyCommand({ logGroupName, kmsKeyId })));
     }
     const resourceArn = arnOf(context, logGroupName);
     await syncTags(

@@ -12,8 +12,10 @@ import {
   type S3Client,
   type ServerSideEncryption,
 } from '@aws-sdk/client-s3';
+import type { Json } from '../../../../model/json.ts';
 import { unlessMissing } from '../absence.ts';
 import { isOn, type Flag } from '../values.ts';
+import type { BucketAddress } from './s3.ts';
 
 const BLOCKS = ['BlockPublicAcls', 'BlockPublicPolicy', 'IgnorePublicAcls', 'RestrictPublicBuckets'] as const;
 
@@ -35,25 +37,20 @@ export type BucketSettings = {
   };
 };
 
-export interface BucketAddress {
-  readonly Bucket: string;
-  readonly ExpectedBucketOwner: string;
-}
-
-interface Setting<Value> {
-  /** What a new bucket has, and so what a property that is dropped goes back to. */
-  readonly initial: Value;
-  get(s3: S3Client, bucket: BucketAddress): Promise<Value>;
+export interface Setting<Value> {
+  get(s3: S3Client, bucket: BucketAddress, applied: Value): Promise<Json>;
   put(s3: S3Client, bucket: BucketAddress, value: Value): Promise<unknown>;
+  /** Goes back to what a new bucket has, for a property that is dropped. */
+  reset(s3: S3Client, bucket: BucketAddress): Promise<unknown>;
 }
 
 const blocksOf = (blocks: Blocks = {}, byDefault = false): Record<string, boolean> =>
   Object.fromEntries(BLOCKS.map((name) => [name, isOn(blocks[name], byDefault)]));
 
-/** S3 has a pair of calls for each. */
+/** Those that every bucket has. */
 export const SETTINGS: { readonly [Name in keyof BucketSettings]: Setting<BucketSettings[Name]> } = {
   PublicAccessBlockConfiguration: {
-    initial: blocksOf({}, true),
+    reset: (s3, bucket) => SETTINGS.PublicAccessBlockConfiguration.put(s3, bucket, blocksOf({}, true)),
     async get(s3, bucket) {
       const answer = await unlessMissing(
         s3.send(new GetPublicAccessBlockCommand(bucket)),
@@ -67,9 +64,10 @@ export const SETTINGS: { readonly [Name in keyof BucketSettings]: Setting<Bucket
       ),
   },
   BucketEncryption: {
-    initial: {
-      ServerSideEncryptionConfiguration: [{ ServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' } }],
-    },
+    reset: (s3, bucket) =>
+      SETTINGS.BucketEncryption.put(s3, bucket, {
+        ServerSideEncryptionConfiguration: [{ ServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' } }],
+      }),
     async get(s3, bucket) {
       const answer = await unlessMissing(
         s3.send(new GetBucketEncryptionCommand(bucket)),
@@ -95,7 +93,7 @@ export const SETTINGS: { readonly [Name in keyof BucketSettings]: Setting<Bucket
   },
   VersioningConfiguration: {
     // Once on, versioning can only be suspended.
-    initial: { Status: 'Suspended' },
+    reset: (s3, bucket) => SETTINGS.VersioningConfiguration.put(s3, bucket, { Status: 'Suspended' }),
     get: async (s3, bucket) => ({
       Status: (await s3.send(new GetBucketVersioningCommand(bucket))).Status ?? 'Suspended',
     }),
@@ -103,7 +101,8 @@ export const SETTINGS: { readonly [Name in keyof BucketSettings]: Setting<Bucket
       s3.send(new PutBucketVersioningCommand({ ...bucket, VersioningConfiguration })),
   },
   OwnershipControls: {
-    initial: { Rules: [{ ObjectOwnership: 'BucketOwnerEnforced' }] },
+    reset: (s3, bucket) =>
+      SETTINGS.OwnershipControls.put(s3, bucket, { Rules: [{ ObjectOwnership: 'BucketOwnerEnforced' }] }),
     async get(s3, bucket) {
       const answer = await unlessMissing(
         s3.send(new GetBucketOwnershipControlsCommand(bucket)),

@@ -3,8 +3,8 @@ import {
   DeleteBucketCommand,
   GetBucketTaggingCommand,
   PutBucketTaggingCommand,
-  S3Client,
 } from '@aws-sdk/client-s3';
+import type { Json } from '../../../../model/json.ts';
 import { Refused, type Driver, type DriverContext } from '../../driver.ts';
 import { hasCode } from '../../errors.ts';
 import { unlessMissing, visible } from '../absence.ts';
@@ -20,28 +20,45 @@ import {
   type Tagged,
 } from '../tags.ts';
 import { hasOnly } from '../values.ts';
-import { SETTINGS, type BucketAddress, type BucketSettings } from './bucket-settings.ts';
+import { putAcl } from './bucket-acl.ts';
+import { CONFIGURATIONS, objectLockOf, type BucketConfigurations } from './bucket-configurations.ts';
+import { SETTINGS, type BucketSettings, type Setting } from './bucket-settings.ts';
+import { addressOf, MISSING, s3 } from './s3.ts';
 
-type Properties = Tagged & Partial<BucketSettings> & { readonly BucketName?: string };
+type Settings = BucketSettings & BucketConfigurations;
+type Properties = Tagged &
+  Partial<Settings> & {
+    readonly BucketName?: string;
+    readonly AccessControl?: string;
+    readonly ObjectLockEnabled?: boolean;
+  };
 
-const MISSING = 'NoSuchBucket';
+const ALL: { readonly [Name in keyof Settings]: Setting<Settings[Name]> } = {
+  ...SETTINGS,
+  ...CONFIGURATIONS,
+};
+/** Each comes after those that it needs. */
 const SETTING_NAMES = [
   'PublicAccessBlockConfiguration',
   'OwnershipControls',
   'BucketEncryption',
   'VersioningConfiguration',
+  'ObjectLockConfiguration',
+  'AccelerateConfiguration',
+  'CorsConfiguration',
+  'LifecycleConfiguration',
+  'LoggingConfiguration',
+  'NotificationConfiguration',
+  'ReplicationConfiguration',
+  'WebsiteConfiguration',
 ] as const;
+/** In these, the oldest, a website's host has a dash before the region. */
+const DASHED_REGIONS =
+  /^(?:us-east-1|us-west-[12]|us-gov-west-1|eu-west-1|sa-east-1|ap-southeast-[12]|ap-northeast-1)$/;
 
-const s3 = (context: DriverContext): S3Client => context.aws.client(S3Client);
 /** S3 keeps these prefixes for itself. */
 const nameOf = (context: DriverContext, { BucketName }: Properties): string =>
   BucketName ?? context.generatedName(63).replace(/^(sthree|amzn-s3-demo)-/, '$1');
-
-/** Names are shared by all accounts, so another may have taken the name of a bucket that was deleted. */
-const addressOf = (context: DriverContext, Bucket: string): BucketAddress => ({
-  Bucket,
-  ExpectedBucketOwner: context.aws.accountId,
-});
 
 /** Nothing if there is no such bucket. */
 async function tagsOf(context: DriverContext, name: string): Promise<Tag[] | undefined> {
@@ -55,13 +72,45 @@ async function tagsOf(context: DriverContext, name: string): Promise<Tag[] | und
   );
 }
 
-async function put<Name extends keyof BucketSettings>(
+async function put<Name extends keyof Settings>(
   context: DriverContext,
   id: string,
   name: Name,
-  value: BucketSettings[Name] | undefined,
+  value: Settings[Name] | undefined,
 ): Promise<void> {
-  await SETTINGS[name].put(s3(context), addressOf(context, id), value ?? SETTINGS[name].initial);
+  if (value !== undefined) await ALL[name].put(s3(context), addressOf(context, id), value);
+}
+
+async function get<Name extends keyof Settings>(
+  context: DriverContext,
+  id: string,
+  name: Name,
+  applied: Settings[Name] | undefined,
+): Promise<[Name, Json | undefined]> {
+  return [name, applied && (await ALL[name].get(s3(context), addressOf(context, id), applied))];
+}
+
+/** One at a time: S3 aborts a change of a bucket that meets another. */
+async function configure(
+  context: DriverContext,
+  id: string,
+  properties: Properties,
+  before: Properties | undefined,
+): Promise<void> {
+  const [client, bucket] = [s3(context), addressOf(context, id)];
+  const { AccessControl = before?.AccessControl && 'Private', ObjectLockEnabled: locks = false } = properties;
+  const wasLocked = before?.ObjectLockEnabled ?? false;
+  if (wasLocked && !locks && !context.undoing)
+    throw new Refused("A bucket's object lock can't be turned off");
+  // ACLs can be turned off only while they grant nothing, and can grant only once they are on.
+  if (AccessControl === 'Private') await putAcl(client, bucket, AccessControl);
+  for (const name of SETTING_NAMES.toReversed())
+    if (before?.[name] && !properties[name]) await ALL[name].reset(client, bucket);
+  const ObjectLockConfiguration =
+    properties.ObjectLockConfiguration ?? (before && locks && !wasLocked ? {} : undefined);
+  const wanted = { ...properties, ObjectLockConfiguration };
+  for (const name of SETTING_NAMES) await put(context, id, name, wanted[name]);
+  if (AccessControl !== undefined && AccessControl !== 'Private') await putAcl(client, bucket, AccessControl);
 }
 
 /** Who has the name that these properties ask for. A generated name is proof enough of its maker. */
@@ -81,7 +130,7 @@ async function holderOf(
 }
 
 export const driver: Driver<Properties> = {
-  properties: ['BucketName', ...SETTING_NAMES, 'Tags'],
+  properties: ['AccessControl', 'BucketName', 'ObjectLockEnabled', ...SETTING_NAMES, 'Tags'],
   covers: ({ BucketEncryption }) =>
     (BucketEncryption?.ServerSideEncryptionConfiguration ?? []).every((rule) =>
       hasOnly(rule, ['BucketKeyEnabled', 'ServerSideEncryptionByDefault']),
@@ -98,7 +147,10 @@ export const driver: Driver<Properties> = {
 
     // The SDK adds the region, where S3 needs it.
     const CreateBucketConfiguration = { Tags: wantedTags(context, properties) };
-    const made = s3(context).send(new CreateBucketCommand({ Bucket, CreateBucketConfiguration }));
+    const ObjectLockEnabledForBucket = properties.ObjectLockEnabled || undefined;
+    const made = s3(context).send(
+      new CreateBucketCommand({ Bucket, CreateBucketConfiguration, ObjectLockEnabledForBucket }),
+    );
     return createOrFind(
       made.then(() => Bucket),
       'BucketAlreadyOwnedByYou',
@@ -116,27 +168,27 @@ export const driver: Driver<Properties> = {
       const TagSet = tagList(tagMap([...live.filter(({ Key }) => !remove.includes(Key)), ...set]));
       await s3(context).send(new PutBucketTaggingCommand({ ...addressOf(context, id), Tagging: { TagSet } }));
     }
-    // One at a time: S3 aborts a change of a bucket that meets another.
-    for (const name of SETTING_NAMES)
-      if (properties[name] ?? before?.[name]) await put(context, id, name, properties[name]);
+    await configure(context, id, properties, before);
   },
 
-  async read(context, id, applied) {
-    const settings = SETTING_NAMES.filter((name) => applied[name] !== undefined).map(
-      async (name) => [name, await SETTINGS[name].get(s3(context), addressOf(context, id))] as const,
-    );
-    const [Tags, found = []] =
-      (await unlessMissing(Promise.all([tagsOf(context, id), Promise.all(settings)]), MISSING)) ?? [];
+  async read(context, id, applied: Properties) {
+    const calls = Promise.all([
+      tagsOf(context, id),
+      Promise.all(SETTING_NAMES.map((name) => get(context, id, name, applied[name]))),
+      applied.ObjectLockEnabled && objectLockOf(s3(context), addressOf(context, id)).then(Boolean),
+    ]);
+    const [Tags, found = [], ObjectLockEnabled] = (await unlessMissing(calls, MISSING)) ?? [];
     if (Tags === undefined) return undefined;
     const { partition, region } = context.aws;
     const suffix = partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com';
     return {
       id,
-      properties: { BucketName: id, ...Object.fromEntries(found), Tags },
+      properties: { BucketName: id, ObjectLockEnabled, ...Object.fromEntries(found), Tags },
       attributes: {
         Arn: `arn:${partition}:s3:::${id}`,
         DomainName: `${id}.s3.${suffix}`,
         RegionalDomainName: `${id}.s3.${region}.${suffix}`,
+        WebsiteURL: `http://${id}.s3-website${DASHED_REGIONS.test(region) ? '-' : '.'}${region}.${suffix}`,
         DualStackDomainName: `${id}.s3.dualstack.${region}.${suffix}`,
       },
     };

@@ -12,6 +12,7 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import { Refused, type Driver, type DriverContext } from '../../driver.ts';
 import { required, unlessMissing, visible } from '../absence.ts';
+import { asGiven } from '../changes.ts';
 import { createOrFind } from '../create-or-find.ts';
 import { hasToken, readTags, syncTags, wantedTags, type Tagged } from '../tags.ts';
 import { digestOf, generate, type Recipe } from './secret-value.ts';
@@ -19,6 +20,7 @@ import { digestOf, generate, type Recipe } from './secret-value.ts';
 type Properties = Tagged & {
   readonly Name?: string;
   readonly Description?: string;
+  readonly KmsKeyId?: string;
   readonly SecretString?: string;
   readonly GenerateSecretString?: Recipe;
 };
@@ -69,7 +71,7 @@ async function setValue(
 }
 
 export const driver: Driver<Properties> = {
-  properties: ['Name', 'Description', 'SecretString', 'GenerateSecretString', 'Tags'],
+  properties: ['Name', 'Description', 'KmsKeyId', 'SecretString', 'GenerateSecretString', 'Tags'],
   repeatable: true,
 
   async create(context, properties) {
@@ -79,6 +81,7 @@ export const driver: Driver<Properties> = {
     const input = {
       Name: nameOf(context, properties),
       Description,
+      KmsKeyId: properties.KmsKeyId,
       Tags: wantedTags(context, properties),
       ...value,
     };
@@ -101,6 +104,9 @@ export const driver: Driver<Properties> = {
     const { Description = '' } = properties;
     if ((live.Description ?? '') !== Description)
       await client.send(new UpdateSecretCommand({ SecretId, Description }));
+    const { KmsKeyId = before?.KmsKeyId && '' } = properties;
+    if (KmsKeyId !== undefined && KmsKeyId !== (live.KmsKeyId ?? ''))
+      await client.send(new UpdateSecretCommand({ SecretId, KmsKeyId }));
     if (before !== undefined) await setValue(client, live, properties, before);
     await syncTags(
       context,
@@ -112,12 +118,17 @@ export const driver: Driver<Properties> = {
     );
   },
 
-  async read(context, id) {
+  async read(context, id, applied) {
     const live = await describe(context, id);
     return (
       live && {
         id,
-        properties: { Name: live.Name, Description: live.Description ?? '', Tags: readTags(live.Tags) },
+        properties: {
+          Name: live.Name,
+          Description: live.Description ?? '',
+          KmsKeyId: asGiven(live.KmsKeyId ?? '', applied['KmsKeyId'], (key, given) => key.endsWith(given)),
+          Tags: readTags(live.Tags),
+        },
         attributes: { Id: id },
       }
     );

@@ -1,0 +1,152 @@
+import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { strFromU8, unzipSync } from 'fflate';
+import { describe, expect, test } from 'vitest';
+import { propertyDifferences } from '../../../lib/plan/cloud/properties.ts';
+import { codeOf } from '../../../lib/targets/aws/drivers/lambda/function-code.ts';
+import { driver } from '../../../lib/targets/aws/drivers/lambda/function.ts';
+import { classify } from '../../../lib/targets/aws/errors.ts';
+import { driverContract, onMoto } from './contract.ts';
+import { change, contextFor, drifted, read } from './lifecycle.ts';
+import { trusting } from './policies.ts';
+import { answering, refusal, team } from './surroundings.ts';
+
+const FUNCTION = 'AWS::Lambda::Function';
+
+test.for([
+  ['nodejs22.x', 'index.js'],
+  ['python3.13', 'index.py'],
+])('inline code for %s is the file %s', ([runtime, file = '']) => {
+  const files = unzipSync(codeOf({ ZipFile: 'é' }, runtime).ZipFile ?? new Uint8Array());
+  expect(Object.entries(files).map(([name, bytes]) => [name, strFromU8(bytes)])).toEqual([[file, 'é']]);
+});
+
+test("a plan hides a function's variables", () => {
+  const rows = propertyDifferences(['Environment'], {}, { Environment: { Variables: { MODE: 'fast' } } });
+  expect(rows).toMatchObject([{ path: 'Environment.Variables.MODE', visibility: 'hidden' }]);
+});
+
+onMoto('the drivers of functions', (world) => {
+  const AssumeRolePolicyDocument = trusting({ Service: 'lambda.amazonaws.com' });
+  const inline = async () => ({
+    Role: String((await world.make('AWS::IAM::Role', { AssumeRolePolicyDocument })).attributes.Arn),
+    Runtime: 'nodejs22.x',
+    Handler: 'index.handler',
+    Code: { ZipFile: 'exports.handler = async () => 1;' },
+  });
+  const aFunction = async () => world.make(FUNCTION, await inline());
+
+  driverContract(world, {
+    type: FUNCTION,
+    given: async () => ({
+      initial: {
+        ...(await inline()),
+        Timeout: 10,
+        Environment: { Variables: { A: '1', B: '2' } },
+        ...team('web'),
+      },
+      updated: {
+        Code: { ZipFile: 'exports.handler = async () => 2;' },
+        Timeout: undefined,
+        MemorySize: 256,
+        ReservedConcurrentExecutions: 0,
+        Environment: { Variables: { A: '1' } },
+      },
+      replaced: { FunctionName: 'named' },
+    }),
+    attributes: ['Arn'],
+    unread: ['Code'],
+  });
+
+  driverContract(world, {
+    type: 'AWS::Lambda::Permission',
+    given: async () => ({
+      initial: {
+        FunctionName: (await aFunction()).attributes.Arn,
+        Action: 'lambda:InvokeFunction',
+        Principal: 's3.amazonaws.com',
+      },
+      replaced: { Principal: 'sns.amazonaws.com' },
+    }),
+    unread: ['Action', 'FunctionName', 'Principal'],
+    untagged: true,
+  });
+
+  const queue = async () => (await world.make('AWS::SQS::Queue', {})).attributes.Arn;
+
+  driverContract(world, {
+    type: 'AWS::Lambda::EventSourceMapping',
+    given: async () => ({
+      initial: {
+        FunctionName: (await aFunction()).id,
+        EventSourceArn: await queue(),
+        BatchSize: 5,
+        Enabled: true,
+      },
+      updated: { BatchSize: undefined, Enabled: false },
+      replaced: { EventSourceArn: await queue() },
+    }),
+    attributes: ['Id', 'EventSourceMappingArn'],
+  });
+
+  describe('a function', () => {
+    test('takes its code from S3 or an image', async () => {
+      const made = await aFunction();
+      const { id: Bucket } = await world.make('AWS::S3::Bucket', {});
+      const Body = codeOf({ ZipFile: 'exports.handler = async () => 3;' }, 'nodejs22.x').ZipFile;
+      await world.aws.client(S3Client).send(new PutObjectCommand({ Bucket, Key: 'code.zip', Body }));
+      const stored = { ...made.applied, Code: { S3Bucket: Bucket, S3Key: 'code.zip' } };
+      expect(drifted(stored, await change(made, stored))).toEqual([]);
+      const image = {
+        Role: made.applied.Role,
+        PackageType: 'Image',
+        Code: { ImageUri: 'example.test/app:1' },
+      };
+      expect((await world.make(FUNCTION, image)).properties.PackageType).toBe('Image');
+    });
+
+    test('gets its new code once, after its settings have been taken', async () => {
+      const made = await aFunction();
+      const sent: object[] = [];
+      const aws = answering(world.aws, {
+        UpdateFunctionConfiguration: async (_, real) => ({
+          ...(await real()),
+          LastUpdateStatus: 'InProgress',
+        }),
+        UpdateFunctionCode: (input) => sent.push(input),
+      });
+      const wanted = { ...(await inline()), Code: { ZipFile: 'exports.handler = () => 4;' } };
+      const update = () =>
+        driver.update({ ...made.context, aws, changeToken: 'a' }, made.id, wanted, made.applied as never);
+      expect([await update().catch(classify), sent.length]).toEqual(['later', 0]);
+      await update();
+      await update();
+      expect(sent).toHaveLength(1);
+    });
+
+    test('waits for a new role, and never takes a name that another has', async () => {
+      const aws = answering(world.aws, {
+        CreateFunction() {
+          throw refusal(
+            'InvalidParameterValueException',
+            'The role defined for the function cannot be assumed by Lambda.',
+          );
+        },
+      });
+      const properties = { ...(await inline()), FunctionName: 'taken' };
+      expect(await driver.create(contextFor(aws, FUNCTION), properties).catch(classify)).toBe('later');
+      await world.make(FUNCTION, properties);
+      await expect(world.make(FUNCTION, properties)).rejects.toThrow('exists already');
+    });
+
+    test('tells no value of a variable that was set by other means', async () => {
+      const made = await world.make(FUNCTION, {
+        ...(await inline()),
+        Environment: { Variables: { A: 'one' } },
+      });
+      await change(made, { ...made.applied, Environment: { Variables: { A: 'hunter2', B: 'hunter2' } } });
+      const reading = await read(made);
+      expect(drifted(made.applied, reading)).toEqual(['Environment']);
+      expect(JSON.stringify(reading)).not.toContain('hunter2');
+    });
+  });
+});
