@@ -48,7 +48,7 @@ onMoto('the drivers of functions', (world) => {
         Code: { ZipFile: 'exports.handler = async () => 2;' },
         Timeout: undefined,
         MemorySize: 256,
-        ReservedConcurrentExecutions: 0,
+        ReservedConcurrentExecutions: 5,
         Environment: { Variables: { A: '1' } },
       },
       replaced: { FunctionName: 'named' },

@@ -28,18 +28,17 @@ function meaningOf(value: Json | undefined): Json | undefined {
     : elements.toSorted((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
 }
 
-/** IAM gives a policy as URL-encoded text. */
+/** IAM gives a policy as URL-encoded text, and other services as it is. */
+const decoded = (live: string): string => (live.startsWith('%') ? decodeURIComponent(live) : live);
+
 export function isSamePolicy(live: string | undefined, wanted: Json | undefined): boolean {
   if (live === undefined || wanted === undefined) return false;
-  return isDeepStrictEqual(
-    meaningOf(objectIn(decodeURIComponent(live))),
-    meaningOf(objectIn(policyText(wanted))),
-  );
+  return isDeepStrictEqual(meaningOf(objectIn(decoded(live))), meaningOf(objectIn(policyText(wanted))));
 }
 
 /** The applied policy if the live one means the same. Otherwise text, so that even an added member is drift. */
 export function readPolicy(live: string, applied: Json | undefined): Json {
   // What a lookup gave isn't kept, so there is nothing to compare with.
   const isAsApplied = expressionsIn(applied).length > 0 || isSamePolicy(live, applied);
-  return applied !== undefined && isAsApplied ? applied : decodeURIComponent(live);
+  return applied !== undefined && isAsApplied ? applied : decoded(live);
 }

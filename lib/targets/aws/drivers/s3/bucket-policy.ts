@@ -41,7 +41,7 @@ export const driver: Driver<Properties> = {
   async read(context, id, applied) {
     const live = await unlessMissing(policyOn(context, id), MISSING);
     if (live === undefined) return undefined;
-    const PolicyDocument = readPolicy(encodeURIComponent(live), applied['PolicyDocument']);
+    const PolicyDocument = readPolicy(live, applied['PolicyDocument']);
     return { id, properties: { Bucket: id, PolicyDocument }, attributes: {} };
   },
 
