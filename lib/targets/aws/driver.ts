@@ -87,7 +87,7 @@ export class NotYet extends Error {
   /** How long to go on trying, for a refusal that is as likely to come from a mistake. */
   readonly patienceMs: number | undefined;
 
-  constructor(message: string, patienceMs?: number) {
+  constructor(message?: string, patienceMs?: number) {
     super(message);
     this.patienceMs = patienceMs;
   }

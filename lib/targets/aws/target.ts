@@ -30,6 +30,11 @@ const VISIBLE_WITHIN_MS = MINUTE;
 const RETRY_FOR_MS = 20 * MINUTE;
 const WAIT_FOR_MS = 120 * MINUTE;
 
+/** What these credentials may not take off, they couldn't put on. To insist would block every later update. */
+function unlessDenied(error: unknown): void {
+  if (!/AccessDenied|Unauthorized|not authorized/.test(describeError(error))) throw error;
+}
+
 /** Provisions through drivers. Each method makes a few calls and returns, and the queue does the waiting. */
 export function awsTarget(environment: RunEnvironment): Target<CloudCall> {
   const reach = new Reach(environment, 'apply');
@@ -118,7 +123,9 @@ class CloudAttempt {
     const tracked = call.action === 'update' ? call.tracked : undefined;
     // A driver removes only what `before` names, so it must hear of what an unfinished update may have added.
     if (tracked?.attempted)
-      await driver.update({ ...context, undoing: true }, id, properties, tracked.attempted);
+      await driver
+        .update({ ...context, undoing: true }, id, properties, tracked.attempted)
+        .catch(unlessDenied);
     await driver.update(context, id, properties, tracked?.properties);
     return this.#proceed('await', id);
   }
