@@ -2,6 +2,7 @@ import {
   AuthorizeSecurityGroupIngressCommand,
   CreateTagsCommand,
   DescribeImagesCommand,
+  DescribeIamInstanceProfileAssociationsCommand,
   DescribeInstancesCommand,
   DescribeSecurityGroupsCommand,
   DescribeVolumesCommand,
@@ -277,6 +278,26 @@ onMoto('the EC2 drivers', (world) => {
       replaced: { InstanceId: await server() },
     }),
     untagged: true,
+  });
+
+  test('an instance takes the profile and the interface that a template gives it', async () => {
+    const { ImageId, SubnetId, SecurityGroupIds: GroupSet } = (await instance()).initial;
+    const profile = async () => (await world.make('AWS::IAM::InstanceProfile', { Roles: [] })).id;
+    const base = { ImageId, NetworkInterfaces: [{ DeviceIndex: '0', SubnetId, GroupSet }] };
+    const made = await world.make('AWS::EC2::Instance', {
+      ...base,
+      IamInstanceProfile: await profile(),
+      SourceDestCheck: false,
+    });
+    expect(made.properties).toMatchObject({ SubnetId, InstanceType: 'm1.small', SourceDestCheck: false });
+    const IamInstanceProfile = await profile();
+    expect((await change(made, { ...base, IamInstanceProfile })).properties.SourceDestCheck).toBe(true);
+    const { IamInstanceProfileAssociations: all } = await ec2().send(
+      new DescribeIamInstanceProfileAssociationsCommand({}),
+    );
+    expect(all?.find(({ InstanceId }) => InstanceId === made.id)?.IamInstanceProfile?.Arn).toContain(
+      IamInstanceProfile,
+    );
   });
 
   test('an address follows the instance that it names, and is not taken from it', async () => {

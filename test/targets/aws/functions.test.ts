@@ -28,7 +28,7 @@ test("a plan hides a function's variables", () => {
 onMoto('the drivers of functions', (world) => {
   const AssumeRolePolicyDocument = trusting({ Service: 'lambda.amazonaws.com' });
   const inline = async () => ({
-    Role: String((await world.make('AWS::IAM::Role', { AssumeRolePolicyDocument })).attributes.Arn),
+    Role: (await world.make('AWS::IAM::Role', { AssumeRolePolicyDocument })).attributes.Arn as string,
     Runtime: 'nodejs22.x',
     Handler: 'index.handler',
     Code: { ZipFile: 'exports.handler = async () => 1;' },

@@ -5,8 +5,9 @@ import {
   ListPolicyVersionsCommand,
 } from '@aws-sdk/client-iam';
 import { expect, test } from 'vitest';
+import { awsTarget } from '../../../lib/targets/aws/target.ts';
 import { driverContract, onMoto } from './contract.ts';
-import { change, destroy, drifted, read, settle } from './lifecycle.ts';
+import { change, destroy, drifted, LOOPBACK_ALLOWED, read, settle } from './lifecycle.ts';
 import { allowing, trusting } from './policies.ts';
 
 const AssumeRolePolicyDocument = trusting({ Service: 'lambda.amazonaws.com' });
@@ -98,6 +99,32 @@ onMoto('the drivers of policies and instance profiles', (world) => {
       await destroy(other);
     }
     await destroy(bare);
+  });
+
+  test('the update after an unfinished one takes off the policy that that had added', async () => {
+    const made = await world.make('AWS::IAM::Role', { AssumeRolePolicyDocument });
+    const attempted = {
+      AssumeRolePolicyDocument,
+      Policies: [{ PolicyName: 'more', PolicyDocument: writes }],
+    };
+    await change(made, attempted);
+    const { type, token } = made.context;
+    const resource = { name: 'Role', type, properties: made.applied };
+    const account = {
+      name: 'test',
+      region: 'eu-west-1',
+      endpoint: world.endpoint,
+      auth: { method: 'default' },
+    };
+    const call = {
+      action: 'update',
+      account,
+      resource,
+      tracked: { ...resource, token, nameHint: 'a', attempted },
+    };
+    const target = awsTarget({ stack: 'shop', settings: LOOPBACK_ALLOWED } as never);
+    await target.poll({ call, item: 'App/web', token, sinceStartMs: 0 } as never, `update ${made.id}`);
+    expect((await read({ ...made, applied: attempted }))?.properties.Policies).toEqual([]);
   });
 
   test("another's inline policy of the same name is not overwritten, nor removed by the rollback", async () => {

@@ -198,7 +198,17 @@ onMoto('the drivers of buckets, roles, log groups and secrets', (world) => {
     );
   });
 
+  test.for(['AWS::Logs::LogGroup', 'AWS::SecretsManager::Secret'])(
+    'an %s is made with its key',
+    async (type) => {
+      const KmsKeyId = (await world.make('AWS::KMS::Key', {})).attributes.Arn;
+      expect((await world.make(type, { KmsKeyId })).properties.KmsKeyId).toBe(KmsKeyId);
+    },
+  );
+
   test.each([
+    ['AWS::IAM::ManagedPolicy', { ManagedPolicyName: 'taken', PolicyDocument: allowing('s3:GetObject') }],
+    ['AWS::IAM::InstanceProfile', { InstanceProfileName: 'taken', Roles: [] }],
     ['AWS::S3::Bucket', { BucketName: 'taken' }],
     ['AWS::IAM::Role', { RoleName: 'taken', AssumeRolePolicyDocument: trusting(TASKS) }],
     ['AWS::Logs::LogGroup', { LogGroupName: 'taken' }],

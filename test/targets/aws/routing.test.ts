@@ -7,7 +7,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { loadTypeRules } from '../../../lib/plan/cloud/load-type-rules.ts';
 import { driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { driverContract, onMoto } from './contract.ts';
-import { contextFor, drifted, read, settle } from './lifecycle.ts';
+import { change, contextFor, drifted, read, settle } from './lifecycle.ts';
 import { answering, sharedNetwork, team } from './surroundings.ts';
 
 vi.stubEnv('MOTO_ACM_VALIDATION_WAIT', '0');
@@ -63,6 +63,19 @@ onMoto('the drivers of load balancers, certificates and records', (world) => {
     DomainName,
     ValidationMethod: 'DNS',
     DomainValidationOptions: [{ DomainName, HostedZoneId }],
+  });
+
+  test("a load balancer's attribute goes back to its default when it is dropped", async () => {
+    const { subnets, groups } = await network();
+    const base = { Subnets: subnets, SecurityGroups: groups };
+    const idle = (Value: string) => [{ Key: 'idle_timeout.timeout_seconds', Value }];
+    const made = await world.make('AWS::ElasticLoadBalancingV2::LoadBalancer', {
+      ...base,
+      LoadBalancerAttributes: idle('90'),
+    });
+    expect(made.properties.LoadBalancerAttributes).toEqual(idle('90'));
+    await change(made, base);
+    expect((await read(made))?.properties.LoadBalancerAttributes).toEqual(idle('60'));
   });
 
   driverContract(world, {

@@ -14,6 +14,7 @@ import { required, unlessMissing, visible } from '../absence.ts';
 import { readTags, type Tagged } from '../tags.ts';
 import { hasOnly, isOn, type Flag } from '../values.ts';
 import { ec2, retag, tagsFor, withToken } from './ec2.ts';
+import { OPTION_NAMES, profileOf, setOptions, type Options } from './instance-options.ts';
 import { changeWhileStopped } from './instance-restart.ts';
 
 const METADATA = [
@@ -23,6 +24,17 @@ const METADATA = [
   'HttpTokens',
   'InstanceMetadataTags',
 ] as const;
+const INTERFACE = [
+  'AssociatePublicIpAddress',
+  'DeleteOnTermination',
+  'Description',
+  'DeviceIndex',
+  'GroupSet',
+  'NetworkInterfaceId',
+  'PrivateIpAddress',
+  'SubnetId',
+];
+const DEFAULT_TYPE = 'm1.small';
 const EBS = [
   'DeleteOnTermination',
   'Encrypted',
@@ -34,20 +46,25 @@ const EBS = [
 ];
 
 type MetadataOptions = Pick<InstanceMetadataOptionsRequest, (typeof METADATA)[number]>;
-type Properties = Tagged & {
-  readonly ImageId: string;
-  readonly InstanceType: _InstanceType;
-  readonly SubnetId?: string;
-  readonly SecurityGroupIds?: string[];
-  readonly KeyName?: string;
-  readonly UserData?: string;
-  readonly BlockDeviceMappings?: {
-    DeviceName: string;
-    Ebs?: { VolumeSize?: number; VolumeType?: VolumeType };
-  }[];
-  readonly MetadataOptions?: MetadataOptions;
-  readonly PropagateTagsToVolumeOnCreation?: Flag;
-};
+type Properties = Tagged &
+  Options & {
+    readonly ImageId: string;
+    readonly InstanceType?: _InstanceType;
+    readonly AvailabilityZone?: string;
+    readonly PrivateIpAddress?: string;
+    readonly SecurityGroups?: string[];
+    readonly NetworkInterfaces?: { DeviceIndex: string; GroupSet?: string[] }[];
+    readonly SubnetId?: string;
+    readonly SecurityGroupIds?: string[];
+    readonly KeyName?: string;
+    readonly UserData?: string;
+    readonly BlockDeviceMappings?: {
+      DeviceName: string;
+      Ebs?: { VolumeSize?: number; VolumeType?: VolumeType };
+    }[];
+    readonly MetadataOptions?: MetadataOptions;
+    readonly PropagateTagsToVolumeOnCreation?: Flag;
+  };
 
 const MISSING = 'InvalidInstanceID.NotFound';
 
@@ -85,6 +102,11 @@ export const driver: Driver<Properties> = {
     'InstanceType',
     'SubnetId',
     'SecurityGroupIds',
+    'SecurityGroups',
+    'AvailabilityZone',
+    'PrivateIpAddress',
+    'NetworkInterfaces',
+    ...OPTION_NAMES,
     'KeyName',
     'UserData',
     'BlockDeviceMappings',
@@ -92,8 +114,8 @@ export const driver: Driver<Properties> = {
     'PropagateTagsToVolumeOnCreation',
     'Tags',
   ],
-  covers: ({ InstanceType, MetadataOptions, BlockDeviceMappings: devices = [] }) =>
-    InstanceType !== undefined &&
+  covers: ({ NetworkInterfaces = [], MetadataOptions, BlockDeviceMappings: devices = [] }) =>
+    NetworkInterfaces.every((each) => hasOnly(each, INTERFACE)) &&
     hasOnly(MetadataOptions, METADATA) &&
     devices.every((device) => hasOnly(device, ['DeviceName', 'Ebs']) && hasOnly(device.Ebs, EBS)),
   repeatable: true,
@@ -103,7 +125,23 @@ export const driver: Driver<Properties> = {
       ...tagsFor(context, { Tags }, 'instance'),
       ...tagsFor(context, isOn(propagates) ? { Tags } : {}, 'volume'),
     ];
-    const input = { ...launch, MinCount: 1, MaxCount: 1, ClientToken: context.token, TagSpecifications };
+    const { IamInstanceProfile: profile, AvailabilityZone } = launch;
+    const input = {
+      ...launch,
+      InstanceType: launch.InstanceType ?? DEFAULT_TYPE,
+      Placement: AvailabilityZone === undefined ? undefined : { AvailabilityZone },
+      IamInstanceProfile: profile === undefined ? undefined : profileOf(profile),
+      Monitoring: { Enabled: launch.Monitoring ?? false },
+      NetworkInterfaces: launch.NetworkInterfaces?.map(({ DeviceIndex, GroupSet, ...same }) => ({
+        ...same,
+        DeviceIndex: Number(DeviceIndex),
+        Groups: GroupSet,
+      })),
+      MinCount: 1,
+      MaxCount: 1,
+      ClientToken: context.token,
+      TagSpecifications,
+    };
     return required((await ec2(context).send(new RunInstancesCommand(input))).Instances?.[0]?.InstanceId);
   },
 
@@ -123,11 +161,12 @@ export const driver: Driver<Properties> = {
     }
     await retag(context, id, { live: live.Tags, properties, before });
     await changeWhileRunning(context, live, properties);
+    await setOptions(context, live, properties, before);
     const hasNewData = before !== undefined && before.UserData !== properties.UserData;
     await changeWhileStopped(
       context,
       live,
-      properties.InstanceType,
+      properties.InstanceType ?? DEFAULT_TYPE,
       hasNewData ? (properties.UserData ?? '') : undefined,
     );
   },
@@ -146,6 +185,9 @@ export const driver: Driver<Properties> = {
         InstanceType,
         SubnetId,
         KeyName,
+        AvailabilityZone: live.Placement?.AvailabilityZone,
+        PrivateIpAddress: live.PrivateIpAddress,
+        SourceDestCheck: live.SourceDestCheck,
         SecurityGroupIds: groupsOf(live),
         MetadataOptions,
         Tags: readTags(live.Tags),
