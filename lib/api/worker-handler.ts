@@ -1,6 +1,6 @@
 import middy from '@middy/core';
 import type { Context, SQSBatchResponse, SQSEvent } from 'aws-lambda';
-import { wake } from '../stacks/jobs/worker.ts';
+import { wake, type Delegates } from '../stacks/jobs/worker.ts';
 import type { Launcher } from '../stacks/runner/access.ts';
 import { cloudAccess, runnerAccess } from './cloud-access.ts';
 import { replayWith } from './replay.ts';
@@ -16,6 +16,11 @@ export function createWorkerHandler(
 ): (event: SQSEvent, context: Context) => Promise<SQSBatchResponse> {
   const cloud = cloudAccess(services);
   const runners = runnerAccess(services, launcher);
+  const delegates: Delegates = {
+    replay: replayWith(services),
+    workOnTemplate: async (...work) =>
+      (await import('../cloudformation/work/work.ts')).workOnTemplate(...work),
+  };
   return middy<SQSEvent, SQSBatchResponse>({ timeoutEarlyInMillis: 0 }).handler(
     async (event: SQSEvent, context: Context) => {
       const deadline = services.clock.now() + context.getRemainingTimeInMillis() * WORKING_SHARE;
@@ -23,7 +28,7 @@ export function createWorkerHandler(
       const failures = await Promise.all(
         event.Records.map(async ({ body, messageId }) => {
           try {
-            await wake({ ...services, log, cloud, runners }, body, deadline, replayWith(services));
+            await wake({ ...services, log, cloud, runners }, body, deadline, delegates);
             return [];
           } catch (error) {
             log.error({ err: error, job: body }, 'job failed');

@@ -1,20 +1,28 @@
 import type * as Aws from '@aws-sdk/client-cloudformation';
+import { PlumblineError } from '../model/error.ts';
 import type { Session } from '../stacks/engine.ts';
+import { untilUncontended } from '../store/contention.ts';
+import { readAccount } from './account.ts';
+import { CloudFormationError } from './error.ts';
+import type { Call } from './requests/caller.ts';
+import * as changeSets from './requests/change-sets.ts';
+import { listExports, listImports } from './requests/exports.ts';
+import { requireOnly } from './requests/members.ts';
+import * as operations from './requests/operations.ts';
+import * as resources from './requests/resources.ts';
+import { TEMPLATE_MEMBERS, TEXT_MEMBERS, type Fetched } from './requests/sent-template.ts';
+import { describeStacks, listStacks } from './requests/stacks.ts';
+import { getTemplate, getTemplateSummary, validateTemplate } from './requests/templates.ts';
 
-export { CloudFormationError } from './error.ts';
+export { CloudFormationError, type Fetched };
 
 /** Who calls, and the name of the CloudAccount that they call on. */
 export type Caller = Session & { readonly account: string };
 
-export interface Fetched {
-  /** By URL, the texts that the relay read: that of `TemplateURL`, and those of nested stacks. */
-  readonly Templates?: Readonly<Record<string, string>>;
-}
-
 /** It authorizes, checks its input, answers at once, and refuses with a `CloudFormationError`. */
 type Action<Input, Output> = (caller: Caller, input: Input) => Promise<Output>;
 
-/** The type of `ACTIONS`, the table of all that is served. */
+/** All that is served, in AWS's own names. */
 export interface Actions {
   CreateStack: Action<Aws.CreateStackInput & Fetched, Aws.CreateStackOutput>;
   UpdateStack: Action<Aws.UpdateStackInput & Fetched, Aws.UpdateStackOutput>;
@@ -44,3 +52,90 @@ export interface Actions {
 }
 
 export type ActionName = keyof Actions;
+
+/** `members` are those that it acts on. It starts over if it loses a race, and then sees what the winner did. */
+function action<Input extends object, Output>(
+  perform: (call: Call, input: Input) => Promise<Output>,
+  members: readonly (keyof Input & string)[],
+): Action<Input, Output> {
+  return async (caller, input) => {
+    try {
+      requireOnly(input, members);
+      const call = { ...caller, account: await readAccount(caller, caller.account) };
+      return await untilUncontended(() => perform(call, input));
+    } catch (error) {
+      if (!(error instanceof PlumblineError) || error.code === 'internal_error') throw error;
+      throw new CloudFormationError(
+        error.code === 'permission_denied' ? 'AccessDenied' : 'ValidationError',
+        error.message,
+      );
+    }
+  };
+}
+
+const OPERATION = ['StackName', 'RoleARN', 'ClientRequestToken'] as const;
+const CHANGE_SET = ['StackName', 'ChangeSetName'] as const;
+const LISTING = ['StackName', 'NextToken'] as const;
+
+export const ACTIONS: Actions = {
+  CreateStack: action(operations.createStack, [
+    ...OPERATION,
+    ...TEMPLATE_MEMBERS,
+    'DisableRollback',
+    'OnFailure',
+    'EnableTerminationProtection',
+    'RetainExceptOnCreate',
+  ]),
+  UpdateStack: action(operations.updateStack, [
+    ...OPERATION,
+    ...TEMPLATE_MEMBERS,
+    'UsePreviousTemplate',
+    'DisableRollback',
+    'RetainExceptOnCreate',
+  ]),
+  DeleteStack: action(operations.deleteStack, [...OPERATION, 'RetainResources']),
+  RollbackStack: action(operations.rollbackStack, [...OPERATION, 'RetainExceptOnCreate']),
+  ContinueUpdateRollback: action(operations.continueUpdateRollback, [...OPERATION, 'ResourcesToSkip']),
+  UpdateTerminationProtection: action(operations.updateTerminationProtection, [
+    'StackName',
+    'EnableTerminationProtection',
+  ]),
+  DescribeStacks: action(describeStacks, LISTING),
+  ListStacks: action(listStacks, ['StackStatusFilter', 'NextToken']),
+  GetTemplate: action(getTemplate, [...CHANGE_SET, 'TemplateStage']),
+  GetTemplateSummary: action(getTemplateSummary, [...TEXT_MEMBERS, 'StackName']),
+  ValidateTemplate: action(validateTemplate, TEXT_MEMBERS),
+  CreateChangeSet: action(changeSets.createChangeSet, [
+    ...CHANGE_SET,
+    ...TEMPLATE_MEMBERS,
+    'UsePreviousTemplate',
+    'ChangeSetType',
+    'ClientToken',
+    'Description',
+    'IncludeNestedStacks',
+    'OnStackFailure',
+  ]),
+  DescribeChangeSet: action(changeSets.describeChangeSet, [
+    ...CHANGE_SET,
+    'NextToken',
+    'IncludePropertyValues',
+  ]),
+  ExecuteChangeSet: action(changeSets.executeChangeSet, [
+    ...CHANGE_SET,
+    'ClientRequestToken',
+    'DisableRollback',
+    'RetainExceptOnCreate',
+  ]),
+  DeleteChangeSet: action(changeSets.deleteChangeSet, CHANGE_SET),
+  ListChangeSets: action(changeSets.listChangeSets, LISTING),
+  DescribeStackResource: action(resources.describeStackResource, ['StackName', 'LogicalResourceId']),
+  DescribeStackResources: action(resources.describeStackResources, [
+    'StackName',
+    'LogicalResourceId',
+    'PhysicalResourceId',
+  ]),
+  ListStackResources: action(resources.listStackResources, LISTING),
+  DescribeStackEvents: action(resources.describeStackEvents, LISTING),
+  ListExports: action(listExports, ['NextToken']),
+  ListImports: action(listImports, ['ExportName', 'NextToken']),
+};

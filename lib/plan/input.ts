@@ -15,6 +15,8 @@ export interface TemplateOptions {
   readonly retain?: readonly Key[];
   /** For a rollback: the tokens of what was there before the operation that it undoes. */
   readonly undo?: { readonly inService: readonly string[]; readonly leftOver: readonly string[] };
+  /** The rollback deletes what that operation made even where it is to be retained. */
+  readonly retainExceptOnCreate?: boolean;
 }
 
 /** What the caller asks for, beyond the documents. It holds no secret, so revisions store it. */

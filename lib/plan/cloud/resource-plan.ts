@@ -34,6 +34,8 @@ export interface ResourcePlan {
   readonly existing?: Existing;
   readonly differences: readonly Difference[];
   readonly reason?: string;
+  /** The properties that call for a replacement. */
+  readonly fixed?: readonly string[];
 }
 
 /** `anchor` is the plan of what it is `replacedWith`. */
@@ -64,7 +66,7 @@ export function planWanted(
   const differences = propertyDifferences(changed, before, properties);
   const fixed = changed.filter((property) => rules.replaces(type, property, before, properties));
   const cause = replacementCause(tracked, wanted, fixed, anchor);
-  if (cause) return { ...plan, action: 'replace', differences, reason: cause };
+  if (cause) return { ...plan, action: 'replace', differences, reason: cause, fixed };
 
   const byHand = drifted.filter((property) => changed.includes(property));
   // What was applied must be brought up to date even where AWS has the new value already.

@@ -5,11 +5,13 @@ import type { TemplateOptions } from '../input.ts';
 /** What an operation on a CloudFormation stack says of tracked resources, beyond their own policies. */
 export class TemplateWishes {
   readonly #retained: ReadonlySet<Key>;
+  readonly #undoesAll: boolean;
   readonly #inService: ReadonlySet<string>;
   /** Absent unless an operation is being undone. */
   readonly #earlier: ReadonlySet<string> | undefined;
 
-  constructor({ retain, undo }: TemplateOptions = {}) {
+  constructor({ retain, undo, retainExceptOnCreate = false }: TemplateOptions = {}) {
+    this.#undoesAll = retainExceptOnCreate;
     this.#retained = new Set(retain);
     this.#inService = new Set(undo?.inService);
     this.#earlier = undo && new Set([...undo.inService, ...undo.leftOver]);
@@ -31,7 +33,7 @@ export class TemplateWishes {
       ...tracked,
       condition: displaced ? 'deposed' : tracked.condition,
       onReplace: 'delete',
-      retain: tracked.retain && !tracked.goesOnUndo,
+      retain: tracked.retain && !tracked.goesOnUndo && !this.#undoesAll,
       snapshot: tracked.snapshot && tracked.condition === undefined,
     };
   }

@@ -67,6 +67,28 @@ export interface ExpiryTask {
   readonly blobs: readonly string[];
 }
 
+interface OnTemplateStack {
+  readonly account: string;
+  /** As CloudFormation names it. */
+  readonly name: string;
+  readonly stackId: string;
+  readonly id: string;
+}
+
+/** Carry an operation on a CloudFormation stack through its revisions. */
+export interface TemplateOperationTask extends OnTemplateStack {
+  readonly type: 'template-operation';
+  /** The ids under which it, and the stack before it, have blobs. Those that go out of use are then deleted. */
+  readonly blobs: readonly string[];
+}
+
+export interface ChangeSetTask extends OnTemplateStack {
+  readonly type: 'change-set';
+  readonly changeSet: string;
+}
+
+export type TemplateTask = TemplateOperationTask | ChangeSetTask;
+
 /** What a job is for. Tasks are stored in jobs' rows, so they are part of that format. */
 export type Task =
   | RevisionTask
@@ -76,4 +98,5 @@ export type Task =
   | WriteBackTask
   | NoticeTask
   | PlanJobTask
+  | TemplateTask
   | ExpiryTask;

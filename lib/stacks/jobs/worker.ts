@@ -9,10 +9,16 @@ import type { Pause } from '../runs/runs.ts';
 import { workOnSource } from '../runs/source-run.ts';
 import { workOnSync } from '../sync/check.ts';
 import { workOnWriteBack } from '../sync/write-back.ts';
-import type { Task } from './tasks.ts';
+import type { Task, TemplateTask } from './tasks.ts';
 import { work } from './work.ts';
 
-function perform(engine: Engine, task: Task, deadline: number, replay: Replay): Promise<Pause> {
+/** The work that belongs to the layers above this one. */
+export interface Delegates {
+  readonly replay: Replay;
+  readonly workOnTemplate: (engine: Engine, task: TemplateTask, deadline: number) => Promise<Pause>;
+}
+
+function perform(engine: Engine, task: Task, deadline: number, delegates: Delegates): Promise<Pause> {
   switch (task.type) {
     case 'revision':
       return workOnRevision(engine, task, deadline);
@@ -25,7 +31,10 @@ function perform(engine: Engine, task: Task, deadline: number, replay: Replay): 
     case 'write-back':
       return workOnWriteBack(engine, task);
     case 'plan-job':
-      return workOnPlanJob(engine, task, replay);
+      return workOnPlanJob(engine, task, delegates.replay);
+    case 'template-operation':
+    case 'change-set':
+      return delegates.workOnTemplate(engine, task, deadline);
     case 'expiry':
       return expire(engine, task);
     case 'notice':
@@ -34,7 +43,7 @@ function perform(engine: Engine, task: Task, deadline: number, replay: Replay): 
 }
 
 /** Answers a wake-up. If the job is done, not due or someone else's, there is nothing to do. */
-export async function wake(engine: Engine, id: JobId, deadline: number, replay: Replay): Promise<void> {
+export async function wake(engine: Engine, id: JobId, deadline: number, delegates: Delegates): Promise<void> {
   const job = await engine.jobs.take(id, leaseMs(await engine.settings()));
-  if (job) await work(engine, job, (scoped) => perform(scoped, job.task, deadline, replay));
+  if (job) await work(engine, job, (scoped) => perform(scoped, job.task, deadline, delegates));
 }

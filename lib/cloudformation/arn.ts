@@ -1,0 +1,47 @@
+import type { Account } from '../model/cloud.ts';
+import { partitionOf } from '../plan/cloud/lowerings/account.ts';
+
+/** Stands for the id of an account whose CloudAccount doesn't state it, since no request can ask AWS. */
+export const UNKNOWN_ACCOUNT_ID = '000000000000';
+
+export function statedAccountId({ accountId, auth }: Account): string | undefined {
+  return accountId ?? auth.roleArn?.split(':')[4];
+}
+
+export function stackArn(account: Account, name: string, id: string): string {
+  const { region } = account;
+  const accountId = statedAccountId(account) ?? UNKNOWN_ACCOUNT_ID;
+  return `arn:${partitionOf(region)}:cloudformation:${region}:${accountId}:stack/${name}/${id}`;
+}
+
+interface Root {
+  readonly id: string;
+  readonly arn: string;
+  readonly name: string;
+}
+
+const siblingOf = ({ arn }: Root, resource: string): string =>
+  arn.replace(/:stack\/.*/, () => `:${resource}`);
+
+/** With an empty path, that of the root. */
+export function nestedName({ name }: Root, path: string): string {
+  return path === '' ? name : `${name}-${path.replaceAll('.', '-')}`;
+}
+
+export function nestedArn(root: Root, path: string): string {
+  return siblingOf(root, `stack/${nestedName(root, path)}/${root.id}`);
+}
+
+export function changeSetArn(
+  stack: Root,
+  { name, id }: { readonly name: string; readonly id: string },
+): string {
+  return siblingOf(stack, `changeSet/${name}/${id}`);
+}
+
+/** A name, or the name and the id in an ARN of that kind. */
+export function parseReference(kind: 'stack' | 'changeSet', text: string): { name: string; id?: string } {
+  const [, found, name, id] =
+    /^arn:[\w-]+:cloudformation:[\w-]*:\d*:(\w+)\/([^/]+)\/([\w-]{1,64})$/.exec(text) ?? [];
+  return found === kind && name !== undefined ? { name, id } : { name: text };
+}

@@ -1,0 +1,63 @@
+import type { TemplateOptions } from '../../plan/input.ts';
+import type { Engine } from '../../stacks/engine.ts';
+import type { Archive } from '../../store/archive.ts';
+import { Format } from '../../store/format.ts';
+import { eventsSince, type StackEvent } from './event-log.ts';
+import type { TemplateStack } from './stack-record.ts';
+
+/** A resource stands as its last event says. */
+export type ResourceState = StackEvent & { readonly metadata?: string };
+
+export interface Output {
+  /** The logical path of the nested stack that has it, or empty. */
+  readonly stack: string;
+  readonly key: string;
+  readonly value: string;
+  readonly description?: string;
+  readonly exportName?: string;
+}
+
+/** What an operation left. */
+export interface Outcome {
+  /** Events up to that status of the stack are counted in. */
+  readonly serial: number;
+  readonly resources: readonly ResourceState[];
+  readonly outputs: readonly Output[];
+  /** The parameters of nested stacks by their logical paths, with attributes filled in. */
+  readonly nestedParameters: Readonly<Record<string, string>>;
+  readonly tokens: NonNullable<TemplateOptions['undo']>;
+}
+
+const OUTCOME = new Format<Outcome>('template-outcome', 1);
+const NOTHING_YET: Outcome = {
+  serial: 0,
+  resources: [],
+  outputs: [],
+  nestedParameters: {},
+  tokens: { inService: [], leftOver: [] },
+};
+
+export const outcomeKey = (id: string): string => `cloudformation/${id}/outcome`;
+
+export async function readOutcome(archive: Archive, id: string | undefined): Promise<Outcome> {
+  return id === undefined ? NOTHING_YET : archive.get(OUTCOME, outcomeKey(id));
+}
+
+export function saveOutcome(archive: Archive, id: string, outcome: Outcome): Promise<void> {
+  return archive.put(OUTCOME, outcomeKey(id), outcome);
+}
+
+/** By logical path: the resources as the last operation left them, and as the events since have moved them. */
+export async function resourceStates(
+  { archive, table }: Engine,
+  stack: TemplateStack,
+): Promise<Map<string, ResourceState>> {
+  const { serial, resources } = await readOutcome(archive, stack.outcome);
+  const states = new Map(resources.map((state) => [state.path, state]));
+  for (const event of stack.operation ? await eventsSince(table, stack.id, serial) : []) {
+    if (event.path === '' || event.ofReplaced) continue;
+    const { physicalId, metadata } = states.get(event.path) ?? {};
+    states.set(event.path, { physicalId, metadata, ...event });
+  }
+  return states;
+}

@@ -1,0 +1,24 @@
+import { denied, mayOnAccount, mayOnStack } from '../../access/rules.ts';
+import type { Account } from '../../model/cloud.ts';
+import type { Verb } from '../../model/grant.ts';
+import type { Session } from '../../stacks/engine.ts';
+import { plumblineName } from '../records/stack-record.ts';
+
+/** A request on an account that exists. */
+export interface Call extends Session {
+  readonly account: Account;
+}
+
+export function may({ principal, account }: Call, verb: Verb, stack: string): boolean {
+  return mayOnStack(principal, verb, { name: plumblineName({ account: account.name, name: stack }) });
+}
+
+/** A grant on a stack's own name counts too. */
+export function requireOnStack(call: Call, verb: Verb, stack: string): void {
+  if (!may(call, verb, stack)) throw denied(verb, `the account ${call.account.name}`);
+}
+
+export function requireOnAccount({ principal, account }: Call, verb: Verb, purpose = ''): void {
+  if (!mayOnAccount(principal, verb, account.name))
+    throw denied(verb, `the account ${account.name}${purpose}`);
+}

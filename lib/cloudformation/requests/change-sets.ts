@@ -1,0 +1,278 @@
+import { randomUUID } from 'node:crypto';
+import type * as Aws from '@aws-sdk/client-cloudformation';
+import { timestamp } from '../../model/clock.ts';
+import type { Verb } from '../../model/grant.ts';
+import { expireLater } from '../../stacks/jobs/expiry.ts';
+import type { Stored } from '../../store/table.ts';
+import { changeSetArn, parseReference } from '../arn.ts';
+import { CloudFormationError, invalid } from '../error.ts';
+import {
+  CHANGE_SET,
+  CHANGE_SET_STACK,
+  CHANGES,
+  changeSetKey,
+  changeSetsOf,
+  changeSetStackKey,
+  changesKey,
+  deleteChangeSet as deleteRecord,
+  executionStatus,
+  type ChangeSet,
+} from '../records/change-set-record.ts';
+import { Deployment } from '../records/deployment.ts';
+import { transition, type TemplateStack } from '../records/stack-record.ts';
+import {
+  beginOperation,
+  isRepeat,
+  requireUpdatable,
+  standingOrDraft,
+  withJob,
+  type Standing,
+} from './begin.ts';
+import { requireOnAccount, type Call } from './caller.ts';
+import { findStack, requireStack, rootOf } from './lookup.ts';
+import { breach, clientToken, newName, oneOf, required } from './members.ts';
+import { ON_FAILURE } from './operations.ts';
+import { cursorIn, PAGE_SIZE, pageOf, tokenFor } from './paging.ts';
+import { checkDeployment, roleOf, type Fetched } from './sent-template.ts';
+import { parametersOf, tagsOf } from './stacks.ts';
+
+interface Reference {
+  readonly ChangeSetName?: string;
+  readonly StackName?: string;
+}
+
+const LONGEST_DESCRIPTION = 1024;
+
+export async function createChangeSet(
+  call: Call,
+  input: Aws.CreateChangeSetInput & Fetched,
+): Promise<Aws.CreateChangeSetOutput> {
+  const { engine, principal } = call;
+  const { table, archive, clock } = engine;
+  const name = newName('ChangeSetName', input.ChangeSetName);
+  const token = input.ClientToken && required('ClientToken', input.ClientToken);
+  const creates = oneOf('ChangeSetType', input.ChangeSetType, ['CREATE', 'UPDATE']) === 'CREATE';
+  const onFailure = oneOf('OnStackFailure', input.OnStackFailure, ON_FAILURE);
+  if (onFailure === 'DELETE' && !creates)
+    throw invalid('OnStackFailure can be DELETE only when ChangeSetType is CREATE');
+  if ((input.Description?.length ?? 0) > LONGEST_DESCRIPTION)
+    throw breach('Description', `have length less than or equal to ${LONGEST_DESCRIPTION}`);
+
+  const standing = await standingFor(call, input.StackName, creates, name);
+  const { stack } = standing;
+  const key = changeSetKey(stack.id, name);
+  const earlier = await table.get(CHANGE_SET, key);
+  if (token && earlier?.value.token === token)
+    return { Id: changeSetArn(stack, earlier.value), StackId: stack.arn };
+  if (earlier?.value.basis === stack.operations)
+    throw new CloudFormationError('AlreadyExistsException', `ChangeSet [${name}] already exists`);
+  const { source, face } = await checkDeployment(call, stack, input);
+  if (earlier) await deleteRecord(engine, earlier);
+
+  const changeSet: ChangeSet = {
+    id: randomUUID(),
+    name,
+    description: input.Description,
+    createdAt: timestamp(clock),
+    expiresAt: clock.now() + (await engine.settings()).get('cloud.plan_ttl_seconds') * 1000,
+    requester: principal.identity,
+    token,
+    basis: stack.operations,
+    onFailure,
+    includeNestedStacks: input.IncludeNestedStacks,
+    status: 'CREATE_PENDING',
+  };
+  const { id, createdAt, expiresAt } = changeSet;
+  const task = {
+    type: 'change-set',
+    account: stack.account,
+    name: stack.name,
+    stackId: stack.id,
+    changeSet: name,
+    id,
+  } as const;
+  await withJob(engine, task, async () => {
+    const deployment = new Deployment(archive, id);
+    await expireLater(engine, [deployment.keys.source, deployment.keys.documents], expiresAt + 60_000);
+    await Promise.all([
+      deployment.save(source, face),
+      table.put(CHANGE_SET_STACK, changeSetStackKey(id), stack.arn),
+    ]);
+    if (standing.etag === undefined)
+      await transition(table, standing, createdAt, {
+        status: 'REVIEW_IN_PROGRESS',
+        reason: 'User Initiated',
+      });
+    await table.swap(CHANGE_SET, key, undefined, changeSet);
+  });
+  return { Id: changeSetArn(stack, changeSet), StackId: stack.arn };
+}
+
+async function standingFor(
+  call: Call,
+  reference: string | undefined,
+  creates: boolean,
+  changeSet: string,
+): Promise<Standing> {
+  if (creates) {
+    const { name } = parseReference('stack', required('StackName', reference));
+    const standing = await standingOrDraft(call, 'plan', newName('StackName', name));
+    if (standing.stack.status === 'REVIEW_IN_PROGRESS') return standing;
+    throw invalid(
+      `Stack [${name}] already exists and cannot be created again with the changeSet [${changeSet}].`,
+    );
+  }
+  const found = await findStack(call, 'plan', reference);
+  if (found === undefined || found.stored.value.status === 'REVIEW_IN_PROGRESS')
+    throw invalid(`Stack [${reference}] does not exist`);
+  const { value: stack, etag } = rootOf(found);
+  requireUpdatable(stack, true);
+  return { stack, etag };
+}
+
+async function findChangeSet(
+  call: Call,
+  verb: Verb,
+  { ChangeSetName, StackName }: Reference,
+): Promise<(Standing & { readonly stored: Stored<ChangeSet> }) | undefined> {
+  const { table } = call.engine;
+  const { name, id } = parseReference('changeSet', required('ChangeSetName', ChangeSetName));
+  if (id === undefined && !StackName)
+    throw invalid('StackName must be specified if ChangeSetName is not specified as an ARN.');
+  const reference = StackName || (await table.get(CHANGE_SET_STACK, changeSetStackKey(id ?? '')))?.value;
+  const found = reference === undefined ? undefined : await findStack(call, verb, reference);
+  if (reference === undefined) requireOnAccount(call, verb);
+  if (found === undefined && id === undefined) throw invalid(`Stack [${reference}] does not exist`);
+  const stored =
+    found?.path === '' ? await table.get(CHANGE_SET, changeSetKey(found.stored.value.id, name)) : undefined;
+  if (!found || !stored || (id ?? stored.value.id) !== stored.value.id) return undefined;
+  return { stack: found.stored.value, etag: found.stored.etag, stored };
+}
+
+export async function requireChangeSet(
+  call: Call,
+  verb: Verb,
+  reference: Reference,
+): Promise<Standing & { readonly changeSet: ChangeSet }> {
+  const found = await findChangeSet(call, verb, reference);
+  if (found) return { ...found, changeSet: found.stored.value };
+  throw new CloudFormationError('ChangeSetNotFound', `ChangeSet [${reference.ChangeSetName}] does not exist`);
+}
+
+function summaryOf({ engine }: Call, stack: TemplateStack, changeSet: ChangeSet): Aws.ChangeSetSummary {
+  return {
+    StackId: stack.arn,
+    StackName: stack.name,
+    ChangeSetId: changeSetArn(stack, changeSet),
+    ChangeSetName: changeSet.name,
+    ExecutionStatus: executionStatus(changeSet, stack, engine.clock.now()),
+    Status: changeSet.status,
+    StatusReason: changeSet.reason,
+    CreationTime: new Date(changeSet.createdAt),
+    Description: changeSet.description,
+    IncludeNestedStacks: changeSet.includeNestedStacks ?? false,
+  };
+}
+
+export async function describeChangeSet(
+  call: Call,
+  input: Aws.DescribeChangeSetInput,
+): Promise<Aws.DescribeChangeSetOutput> {
+  const { archive } = call.engine;
+  const { stack, changeSet } = await requireChangeSet(call, 'read', input);
+  const [face, changes] = await Promise.all([
+    new Deployment(archive, changeSet.id).face(),
+    changeSet.hash === undefined ? [] : archive.get(CHANGES, changesKey(changeSet.id)),
+  ]);
+  const { items, NextToken } = pageOf(changes, input.NextToken);
+  return {
+    ...summaryOf(call, stack, changeSet),
+    Parameters: parametersOf(face.parameters),
+    Capabilities: [...face.capabilities],
+    Tags: tagsOf(face),
+    NotificationARNs: [],
+    OnStackFailure: changeSet.onFailure,
+    Changes: input.IncludePropertyValues ? items : items.map(withoutValues),
+    NextToken,
+  };
+}
+
+/** One detail for each property, where there was one for each value in it. */
+function withoutValues({ Type, ResourceChange: change }: Aws.Change): Aws.Change {
+  const details = (change?.Details ?? []).map(
+    ({ Target: { Attribute, Name, RequiresRecreation } = {}, ...detail }) => ({
+      Target: { Attribute, Name, RequiresRecreation },
+      ...detail,
+    }),
+  );
+  const Details = [...new Map(details.map((detail) => [JSON.stringify(detail), detail])).values()];
+  return { Type, ResourceChange: { ...change, Details } };
+}
+
+export async function executeChangeSet(call: Call, input: Aws.ExecuteChangeSetInput): Promise<object> {
+  const { archive, clock } = call.engine;
+  const { changeSet, ...standing } = await requireChangeSet(call, 'apply', input);
+  const { stack } = standing;
+  const token = clientToken('ClientRequestToken', input.ClientRequestToken);
+  if (isRepeat(stack, 'ExecuteChangeSet', token)) return {};
+  const status = executionStatus(changeSet, stack, clock.now());
+  if (status !== 'AVAILABLE') {
+    const state =
+      status === 'UNAVAILABLE' ? `status of [${changeSet.status}]` : `execution status of [${status}]`;
+    const message = `ChangeSet [${changeSetArn(stack, changeSet)}] cannot be executed in its current ${state}`;
+    throw new CloudFormationError('InvalidChangeSetStatus', message);
+  }
+  if (input.DisableRollback && changeSet.onFailure)
+    throw invalid('Either DisableRollback or OnStackFailure can be specified, but not both.');
+  const onFailure = input.DisableRollback ? 'DO_NOTHING' : changeSet.onFailure;
+  const stage = stack.status === 'REVIEW_IN_PROGRESS' ? 'create' : 'update';
+  if (stage === 'update') requireUpdatable(stack, onFailure === 'DO_NOTHING');
+
+  // The stack gets a copy, so that the change set can be deleted or expire whenever it will.
+  const saved = new Deployment(archive, changeSet.id);
+  const [source, face, documents] = await Promise.all([saved.source(), saved.face(), saved.documents()]);
+  roleOf(call, stack, face.role);
+  await beginOperation(call, standing, {
+    action: 'ExecuteChangeSet',
+    operation: {
+      stage,
+      token,
+      onFailure,
+      expectedHash: changeSet.hash,
+      retainExceptOnCreate: input.RetainExceptOnCreate,
+    },
+    deployment: { source, face, documents },
+    changes: { changeSet: { id: changeSet.id, name: changeSet.name } },
+  });
+  return {};
+}
+
+/** One that isn't there is deleted already. */
+export async function deleteChangeSet(call: Call, input: Aws.DeleteChangeSetInput): Promise<object> {
+  const found = await findChangeSet(call, 'plan', input);
+  if (found === undefined) return {};
+  if (executionStatus(found.stored.value, found.stack, call.engine.clock.now()) === 'EXECUTE_IN_PROGRESS')
+    throw new CloudFormationError(
+      'InvalidChangeSetStatus',
+      'Cannot delete ChangeSet in execution status EXECUTE_IN_PROGRESS',
+    );
+  await deleteRecord(call.engine, found.stored);
+  return {};
+}
+
+export async function listChangeSets(
+  call: Call,
+  input: Aws.ListChangeSetsInput,
+): Promise<Aws.ListChangeSetsOutput> {
+  const { stored, path } = await requireStack(call, 'read', input.StackName);
+  if (path !== '') return { Summaries: [] };
+  const [after] = cursorIn(input.NextToken, /^([\w-]{1,128})$/);
+  const { items, last } = await call.engine.table.page(CHANGE_SET, changeSetsOf(stored.value.id), {
+    after,
+    limit: PAGE_SIZE,
+  });
+  return {
+    Summaries: items.map(({ value }) => summaryOf(call, stored.value, value)),
+    NextToken: last && tokenFor(last),
+  };
+}

@@ -1,0 +1,39 @@
+import type * as Aws from '@aws-sdk/client-cloudformation';
+import { invalid } from '../error.ts';
+import { EXPORT, exportKey, exportsOf } from '../records/exports.ts';
+import { requireOnAccount, type Call } from './caller.ts';
+import { required } from './members.ts';
+import { cursorIn, PAGE_SIZE, pageOf, tokenFor } from './paging.ts';
+
+export async function listExports(
+  call: Call,
+  { NextToken }: Aws.ListExportsInput,
+): Promise<Aws.ListExportsOutput> {
+  requireOnAccount(call, 'read');
+  const [after] = cursorIn(NextToken, /^(.{1,255})$/s);
+  const { items, last } = await call.engine.table.page(EXPORT, exportsOf(call.account.name), {
+    after,
+    limit: PAGE_SIZE,
+  });
+  return {
+    Exports: items.flatMap(({ sk, value: { published } }) =>
+      published ? { Name: sk, Value: published.value, ExportingStackId: published.stackArn } : [],
+    ),
+    NextToken: last && tokenFor(last),
+  };
+}
+
+export async function listImports(
+  call: Call,
+  { ExportName, NextToken }: Aws.ListImportsInput,
+): Promise<Aws.ListImportsOutput> {
+  requireOnAccount(call, 'read');
+  const found = await call.engine.table.get(
+    EXPORT,
+    exportKey(call.account.name, required('ExportName', ExportName)),
+  );
+  const importers = Object.values(found?.value.importers ?? {}).toSorted();
+  if (importers.length === 0) throw invalid(`Export '${ExportName}' is not imported by any stack.`);
+  const page = pageOf(importers, NextToken);
+  return { Imports: page.items, NextToken: page.NextToken };
+}

@@ -1,0 +1,96 @@
+import type * as Aws from '@aws-sdk/client-cloudformation';
+import { own } from '../../model/json.ts';
+import { invalid } from '../error.ts';
+import { Deployment } from '../records/deployment.ts';
+import { readTemplate } from '../template/read.ts';
+import { summarize, type TemplateSummary } from '../template/summary.ts';
+import { requireOnAccount, type Call } from './caller.ts';
+import { requireChangeSet } from './change-sets.ts';
+import { noSuchStack, requireStack } from './lookup.ts';
+import { oneOf } from './members.ts';
+import { textOf, type Fetched } from './sent-template.ts';
+
+/** With no transforms, they are the same text. */
+const STAGES = ['Original', 'Processed'] as const;
+
+/** Absent for a stack that is only in review. */
+async function templateOf(call: Call, reference: string | undefined): Promise<string | undefined> {
+  const { stored, path } = await requireStack(call, 'read', reference);
+  const id = stored.value.deployment;
+  if (id === undefined) return undefined;
+  const deployment = new Deployment(call.engine.archive, id);
+  const { text, templates } = await deployment.source();
+  if (path === '') return text;
+  const nested = (await deployment.face()).findings?.nestedStacks.find(({ logicalId }) => logicalId === path);
+  if (nested === undefined) throw noSuchStack(reference);
+  return own(templates, nested.templateUrl);
+}
+
+export async function getTemplate(call: Call, input: Aws.GetTemplateInput): Promise<Aws.GetTemplateOutput> {
+  const { archive, clock } = call.engine;
+  oneOf('TemplateStage', input.TemplateStage, STAGES);
+  if (!input.ChangeSetName)
+    return { TemplateBody: (await templateOf(call, input.StackName)) ?? '', StagesAvailable: [...STAGES] };
+  const { changeSet } = await requireChangeSet(call, 'read', input);
+  if (clock.now() >= changeSet.expiresAt)
+    throw invalid(`ChangeSet [${changeSet.name}] has expired, and its template is erased`);
+  return {
+    TemplateBody: (await new Deployment(archive, changeSet.id).source()).text,
+    StagesAvailable: [...STAGES],
+  };
+}
+
+function commonOf({
+  description,
+  capabilities,
+  capabilitiesReason,
+}: TemplateSummary): Omit<Aws.ValidateTemplateOutput, 'Parameters'> {
+  return {
+    Description: description,
+    Capabilities: capabilities.length > 0 ? [...capabilities] : undefined,
+    CapabilitiesReason: capabilitiesReason,
+  };
+}
+
+export async function validateTemplate(
+  call: Call,
+  input: Aws.ValidateTemplateInput & Fetched,
+): Promise<Aws.ValidateTemplateOutput> {
+  requireOnAccount(call, 'read');
+  const summary = summarize(readTemplate(textOf(input)));
+  return {
+    ...commonOf(summary),
+    Parameters: summary.parameters.map(({ key, defaultValue, noEcho, description }) => ({
+      ParameterKey: key,
+      DefaultValue: defaultValue,
+      NoEcho: noEcho,
+      Description: description,
+    })),
+  };
+}
+
+export async function getTemplateSummary(
+  call: Call,
+  input: Aws.GetTemplateSummaryInput & Fetched,
+): Promise<Aws.GetTemplateSummaryOutput> {
+  if (input.StackName && (input.TemplateBody || input.TemplateURL))
+    throw invalid('Exactly one of StackName, TemplateBody or TemplateUrl must be specified.');
+  if (!input.StackName) requireOnAccount(call, 'read');
+  const text = input.StackName ? await templateOf(call, input.StackName) : textOf(input);
+  if (text === undefined) throw invalid('GetTemplateSummary cannot be called on REVIEW_IN_PROGRESS stacks.');
+  const summary = summarize(readTemplate(text));
+  return {
+    ...commonOf(summary),
+    Version: summary.version,
+    Metadata: summary.metadata && JSON.stringify(summary.metadata),
+    ResourceTypes: [...summary.resourceTypes],
+    Parameters: summary.parameters.map(({ key, type, defaultValue, noEcho, description, allowedValues }) => ({
+      ParameterKey: key,
+      ParameterType: type,
+      DefaultValue: defaultValue,
+      NoEcho: noEcho,
+      Description: description,
+      ParameterConstraints: { AllowedValues: allowedValues && [...allowedValues] },
+    })),
+  };
+}

@@ -1,0 +1,103 @@
+import type {
+  Change as AwsChange,
+  ResourceChange as AwsResourceChange,
+  ResourceChangeDetail,
+} from '@aws-sdk/client-cloudformation';
+import { rootOf } from '../../documents/field.ts';
+import { KNOWN_AFTER_APPLY, type Change, type FieldChange, type Plan } from '../../model/plan.ts';
+import type { ResourcePlan } from '../../plan/cloud/resource-plan.ts';
+import { fateOf } from '../../plan/cloud/resource-plan.ts';
+import type { Planned } from '../../plan/planner.ts';
+import { nestedChanges, subjectOf, verbOf } from '../run-events.ts';
+import { NESTED_STACK } from '../template/template.ts';
+
+const ACTIONS = { CREATE: 'Add', UPDATE: 'Modify', DELETE: 'Remove' } as const;
+const POLICY_ACTIONS = { delete: 'Delete', retain: 'Retain', snapshot: 'Snapshot' } as const;
+/** The members of a resource's record that CloudFormation has a word for. */
+const ATTRIBUTES = new Map<string, NonNullable<AwsResourceChange['Scope']>[number]>([
+  ['metadata', 'Metadata'],
+  ['deletionPolicy', 'DeletionPolicy'],
+  ['updateReplacePolicy', 'UpdateReplacePolicy'],
+]);
+
+/** A plan in a change set's words. Its values are those that the plan shows, so secrets stay hidden. */
+export function changesOf({ plan, provision }: Planned): AwsChange[] {
+  const plans = new Map(provision?.documents.map(({ resources: [first] }) => [first?.name, first]));
+  const changes = plan.changes
+    .filter(({ action }) => action !== 'noop')
+    .map((change) => resourceChange(change, plans.get(change.name)));
+  return [...nestedStacks(plan), ...changes].map((ResourceChange) => ({ Type: 'Resource', ResourceChange }));
+}
+
+function nestedStacks(plan: Plan): AwsResourceChange[] {
+  return [...nestedChanges(plan)].map(([path, verb]) => ({
+    Action: ACTIONS[verb],
+    LogicalResourceId: path,
+    ResourceType: NESTED_STACK,
+    Replacement: verb === 'UPDATE' ? 'False' : undefined,
+    Scope: verb === 'UPDATE' ? ['Properties'] : [],
+    Details: [],
+  }));
+}
+
+function resourceChange(change: Change, plan: ResourcePlan | undefined): AwsResourceChange {
+  const { path, type, physicalId } = subjectOf(change);
+  const verb = verbOf(change);
+  const common = {
+    Action: ACTIONS[verb],
+    LogicalResourceId: path,
+    PhysicalResourceId: physicalId,
+    ResourceType: type,
+  };
+  const fate = plan && POLICY_ACTIONS[fateOf(plan)];
+  if (verb !== 'UPDATE')
+    return { ...common, PolicyAction: verb === 'DELETE' ? fate : undefined, Scope: [], Details: [] };
+
+  const fixed = plan?.fixed ?? [];
+  const details = [
+    ...propertyDetails(change.resources?.[0]?.fields ?? [], fixed),
+    ...(change.fields ?? []).flatMap(({ path: member }): ResourceChangeDetail[] => {
+      const Attribute = ATTRIBUTES.get(member);
+      return Attribute
+        ? [
+            {
+              Target: { Attribute, RequiresRecreation: 'Never' },
+              Evaluation: 'Static',
+              ChangeSource: 'DirectModification',
+            },
+          ]
+        : [];
+    }),
+  ];
+  const replaces = plan?.action === 'replace';
+  // As in AWS, a replacement is conditional when all that calls for it is known only once another resource is made.
+  const causes = details.filter(({ Target }) => Target?.RequiresRecreation === 'Always');
+  const isConditional = causes.length > 0 && causes.every(({ Evaluation }) => Evaluation === 'Dynamic');
+  return {
+    ...common,
+    Replacement: replaces ? (isConditional ? 'Conditional' : 'True') : 'False',
+    PolicyAction: replaces && fate ? `ReplaceAnd${fate}` : undefined,
+    Scope: [...new Set(details.flatMap(({ Target }) => Target?.Attribute ?? []))],
+    Details: details,
+  };
+}
+
+function propertyDetails(fields: readonly FieldChange[], fixed: readonly string[]): ResourceChangeDetail[] {
+  return fields.map(({ path, op, old, new: next }) => {
+    const Name = rootOf(path);
+    const isDynamic = next === KNOWN_AFTER_APPLY;
+    return {
+      Target: {
+        Attribute: Name === 'Tags' ? 'Tags' : 'Properties',
+        Name,
+        RequiresRecreation: fixed.includes(Name) ? 'Always' : 'Never',
+        Path: `/Properties/${path.replaceAll(/\.|\[/g, '/').replaceAll(']', '')}`,
+        BeforeValue: old,
+        AfterValue: next,
+        AttributeChangeType: op === 'add' ? 'Add' : op === 'remove' ? 'Remove' : 'Modify',
+      },
+      Evaluation: isDynamic ? 'Dynamic' : 'Static',
+      ChangeSource: isDynamic ? 'ResourceAttribute' : 'DirectModification',
+    };
+  });
+}

@@ -1,0 +1,35 @@
+import type { StackStatus } from '@aws-sdk/client-cloudformation';
+import type { Operation, Stage, TemplateStack } from '../records/stack-record.ts';
+import type { StageEnd } from './verdict.ts';
+
+export const IN_PROGRESS: Readonly<Record<Stage, StackStatus>> = {
+  create: 'CREATE_IN_PROGRESS',
+  update: 'UPDATE_IN_PROGRESS',
+  'undo-create': 'ROLLBACK_IN_PROGRESS',
+  'undo-update': 'UPDATE_ROLLBACK_IN_PROGRESS',
+  delete: 'DELETE_IN_PROGRESS',
+};
+
+const ENDS: Readonly<Record<Stage, readonly [complete: StackStatus, failed: StackStatus]>> = {
+  create: ['CREATE_COMPLETE', 'CREATE_FAILED'],
+  update: ['UPDATE_COMPLETE', 'UPDATE_FAILED'],
+  'undo-create': ['ROLLBACK_COMPLETE', 'ROLLBACK_FAILED'],
+  'undo-update': ['UPDATE_ROLLBACK_COMPLETE', 'UPDATE_ROLLBACK_FAILED'],
+  delete: ['DELETE_COMPLETE', 'DELETE_FAILED'],
+};
+
+export const undoStage = ({ stable }: TemplateStack): Stage => (stable ? 'undo-update' : 'undo-create');
+
+/** What follows a stage: another, or the status that the operation ends in. */
+export function afterStage(
+  stack: TemplateStack,
+  { stage, onFailure = 'ROLLBACK', formerStatus }: Operation,
+  { succeeded, touched }: StageEnd,
+): { readonly stage: Stage } | { readonly status: StackStatus } {
+  const [complete, failed] = ENDS[stage];
+  if (succeeded) return { status: complete };
+  if (stage === 'delete') return { status: (touched ? undefined : formerStatus) ?? failed };
+  if (stage !== 'create' && stage !== 'update') return { status: failed };
+  if (onFailure === 'DO_NOTHING') return { status: failed };
+  return { stage: onFailure === 'DELETE' ? 'delete' : undoStage(stack) };
+}

@@ -1,0 +1,97 @@
+import type { Identity } from '../../access/principal.ts';
+import { denied, mayOnStack } from '../../access/rules.ts';
+import type { Verb } from '../../model/grant.ts';
+import { PlumblineError } from '../../model/error.ts';
+import type { PlanOptions } from '../../plan/input.ts';
+import { NeedsWorker } from '../../stacks/cloud/access.ts';
+import type { Engine, Session } from '../../stacks/engine.ts';
+import { DEFAULT_SETTINGS } from '../../stacks/gate/new-stack.ts';
+import type { Submission } from '../../stacks/gate/situation.ts';
+import { STACK, stackKey, type StackRecord } from '../../stacks/records/stack-store.ts';
+import { readAccount } from '../account.ts';
+import { compileDeployment } from '../compilation.ts';
+import { CloudFormationError } from '../error.ts';
+import { Deployment, type Documents, type Face } from '../records/deployment.ts';
+import { plumblineName, type TemplateStack } from '../records/stack-record.ts';
+import { readTemplate } from '../template/read.ts';
+
+/** A template says all that its stack has, and its clients have no way to confirm a deletion. */
+export const WHOLE_STACK: PlanOptions = { prune: true, allowMassPrune: true, confirmDestroy: true };
+
+/** The message of a refusal. Any other error is thrown again, so that the job is tried later. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof PlumblineError || error instanceof CloudFormationError) return error.message;
+  throw error;
+}
+
+/** The requester, with the rights that they have now. */
+export async function sessionFor(
+  engine: Engine,
+  stack: TemplateStack,
+  { requester, verb, deadline }: { requester: Identity; verb: Verb; deadline: number },
+): Promise<Session> {
+  const principal = { ...(await engine.rightsOf(requester)), identity: requester };
+  if (!mayOnStack(principal, verb, { name: plumblineName(stack) }))
+    throw denied(verb, `the account ${stack.account}`);
+  return { engine, principal, deadline };
+}
+
+/** Makes the Plumbline stack, unless it is there. One with no history is left from a change set of a deleted stack. */
+export async function ensureStack({ table }: Engine, stack: TemplateStack): Promise<void> {
+  const name = plumblineName(stack);
+  await table.update(STACK, stackKey(name), (found): StackRecord | undefined => {
+    if (found?.id === stack.id) return undefined;
+    if (found?.head) throw new PlumblineError('already_exists', `Another stack is named ${name}`);
+    return {
+      id: stack.id,
+      bounds: { name, scope: 'account' },
+      settings: { ...DEFAULT_SETTINGS, allow_prune: true, cloud_accounts: [stack.account] },
+      createdAt: stack.createdAt,
+    };
+  });
+}
+
+/** Compiles a deployment once. From then on it is used as stored, whatever SSM or the exports come to say. */
+export async function compiled(
+  session: Session,
+  stack: TemplateStack,
+  id: string,
+): Promise<{ face: Face; documents: Documents }> {
+  const { engine } = session;
+  const { cloud } = engine;
+  const deployment = new Deployment(engine.archive, id);
+  const face = await deployment.face();
+  if (face.findings) return { face, documents: await deployment.documents() };
+
+  const [source, account, settings] = await Promise.all([
+    deployment.source(),
+    readAccount(session, stack.account),
+    engine.settings(),
+  ]);
+  const result = await compileDeployment(
+    engine,
+    { stack, account, template: readTemplate(source.text), source, face },
+    async (questions) => cloud?.inquire(settings, { ...account, serviceRoleArn: face.role }, questions),
+  );
+  if (result === undefined) throw new NeedsWorker('Only the worker reaches AWS accounts');
+  await deployment.saveCompiled(result.face, result.documents);
+  return result;
+}
+
+export function roleWarnings(role: string | undefined): string[] {
+  return role === undefined ? [] : [`AWS is called as the role ${role}`];
+}
+
+/** What brings a stack to a deployment: the same for a change set and for its execution. */
+export function forwardSubmission({ face, documents }: { face: Face; documents: Documents }): Submission {
+  return {
+    proposal: {
+      desired: documents.desired,
+      options: { ...WHOLE_STACK, template: { role: face.role } },
+      continueOnError: false,
+      warnings: [...roleWarnings(face.role), ...(face.findings?.warnings ?? [])],
+    },
+    header: { operation: 'apply' },
+    secrets: documents.secrets,
+  };
+}

@@ -1,0 +1,129 @@
+import { cloudAddress } from '../../model/cloud.ts';
+import { evaluate, ID } from '../../model/expression.ts';
+import { own } from '../../model/json.ts';
+import { templateResourceKey } from '../../plan/cloud/lowerings/template-resource.ts';
+import { changesAttribute } from '../../plan/cloud/resource-plan.ts';
+import type { Planned } from '../../plan/planner.ts';
+import type { Session } from '../../stacks/engine.ts';
+import type { Submission } from '../../stacks/gate/situation.ts';
+import { Deployment, type Findings } from '../records/deployment.ts';
+import { reserveExports, reserveImports } from '../records/exports.ts';
+import { readOutcome } from '../records/outcome.ts';
+import { plumblineName, type Operation, type TemplateStack } from '../records/stack-record.ts';
+import { allOutputs } from './settlement.ts';
+import { compiled, forwardSubmission, roleWarnings, WHOLE_STACK } from './preparation.ts';
+
+/** What the gate is given for the stage under way. */
+export function submissionFor(
+  session: Session,
+  stack: TemplateStack,
+  operation: Operation,
+): Promise<Submission> {
+  const make = {
+    create: forward,
+    update: forward,
+    'undo-create': undo,
+    'undo-update': undo,
+    delete: deletion,
+  };
+  return make[operation.stage](session, stack, operation);
+}
+
+async function forward(session: Session, stack: TemplateStack, operation: Operation): Promise<Submission> {
+  const { table } = session.engine;
+  const deployment = await compiled(session, stack, operation.id);
+  const { findings } = deployment.face;
+  return {
+    ...forwardSubmission(deployment),
+    expectedHash: operation.expectedHash,
+    async accept(planned) {
+      if (planned.plan.summary.error > 0 || findings === undefined) return;
+      await reserveExports(table, stack, foreseenExports(findings, planned));
+      await reserveImports(table, stack, findings.imports);
+    },
+  };
+}
+
+/** By name, the value that each export will have, where the plan knows it. */
+function foreseenExports(findings: Findings, { provision }: Planned): Map<string, string | undefined> {
+  const plans = new Map(
+    provision?.documents.flatMap(({ subject, resources }) =>
+      resources.flatMap((plan) =>
+        plan.wanted ? [[cloudAddress(subject.item.key, plan.name), plan] as const] : [],
+      ),
+    ),
+  );
+  return new Map(
+    allOutputs(findings).flatMap(({ exportName, value }) => {
+      const known = evaluate(value, (expression) => {
+        const [address = '', name = ''] = '$attribute' in expression ? expression.$attribute : [];
+        const plan = plans.get(address);
+        if (!plan?.existing || changesAttribute(plan, name)) return undefined;
+        const { attributes, id } = plan.existing.tracked;
+        return own(attributes, name) ?? (name === ID ? id : undefined);
+      });
+      return exportName === undefined
+        ? []
+        : [[exportName, typeof known === 'object' ? undefined : String(known)]];
+    }),
+  );
+}
+
+/** The last whole state, as it was stored. That was approved once, so it isn't held for approval again. */
+async function undo(
+  { engine: { archive } }: Session,
+  stack: TemplateStack,
+  operation: Operation,
+): Promise<Submission> {
+  const { stable, role } = stack;
+  const [documents, { tokens }] = await Promise.all([
+    stable && new Deployment(archive, stable.deployment).documents(),
+    readOutcome(archive, stable?.outcome),
+  ]);
+  const skipped = new Set(sparedKeys(stack, operation));
+  return {
+    proposal: {
+      desired: documents?.desired.filter(({ key }) => !skipped.has(key)) ?? [],
+      excluded: [...skipped],
+      options: {
+        ...WHOLE_STACK,
+        template: { role, undo: tokens, retainExceptOnCreate: operation.retainExceptOnCreate },
+      },
+      continueOnError: true,
+      warnings: roleWarnings(role),
+    },
+    header: { operation: 'rollback' },
+    secrets: documents?.secrets,
+    skipsApproval: true,
+  };
+}
+
+async function deletion(
+  { engine }: Session,
+  stack: TemplateStack,
+  operation: Operation,
+): Promise<Submission> {
+  const { role } = stack;
+  const undoesCreation = operation.onFailure === 'DELETE';
+  const template = {
+    role,
+    retain: sparedKeys(stack, operation),
+    undo: undoesCreation ? { inService: [], leftOver: [] } : undefined,
+    retainExceptOnCreate: operation.retainExceptOnCreate,
+  };
+  return {
+    proposal: {
+      desired: [],
+      options: { destroy: { deleteData: true }, confirmDestroy: true, template },
+      continueOnError: true,
+      warnings: roleWarnings(role),
+    },
+    header: { operation: 'destroy' },
+    skipsApproval: undoesCreation,
+    accept: () => reserveExports(engine.table, stack, new Map()),
+  };
+}
+
+function sparedKeys(stack: TemplateStack, { spared = [] }: Operation): string[] {
+  return spared.map((path) => templateResourceKey(plumblineName(stack), path));
+}

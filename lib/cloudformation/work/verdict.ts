@@ -1,0 +1,105 @@
+import type { Verdict } from '../../apply/result.ts';
+import { timestamp } from '../../model/clock.ts';
+import { keyOf } from '../../model/key.ts';
+import type { Change, Plan } from '../../model/plan.ts';
+import type { Engine } from '../../stacks/engine.ts';
+import { RevisionBlobs } from '../../stacks/records/revision-store.ts';
+import type { RevisionRecord } from '../../stacks/records/stack-store.ts';
+import { stacksAround } from '../logical-path.ts';
+import { appendPage, EVENTS_PER_PAGE, type StackEvent, type Tally } from '../records/event-log.ts';
+import type { Operation, TemplateStack } from '../records/stack-record.ts';
+import { nestedChanges, subjectOf, verbOf } from '../run-events.ts';
+import { NESTED_STACK } from '../template/template.ts';
+
+/** How a stage ended. */
+export interface StageEnd {
+  readonly succeeded: boolean;
+  /** Something may have changed. */
+  readonly touched: boolean;
+  /** The cleanup phase has been told already. */
+  readonly cleaned?: boolean;
+  readonly reason?: string;
+}
+
+const LONGEST_REASON = 1000;
+const DEEDS = {
+  create: 'create',
+  update: 'update',
+  'undo-create': 'delete',
+  'undo-update': 'update',
+  delete: 'delete',
+} as const;
+
+/** Judges a revision that has ended, and tells what its journal doesn't: the plan's errors, and nested stacks' ends. */
+export async function judge(
+  engine: Engine,
+  stack: TemplateStack,
+  { stage, token }: Operation,
+  { id, header }: RevisionRecord,
+  tally: Tally | undefined,
+): Promise<StageEnd> {
+  const blobs = new RevisionBlobs(engine.archive, id);
+  const [plan, verdicts = [], { desired }] = await Promise.all([
+    blobs.plan(),
+    blobs.verdicts(),
+    blobs.proposal(),
+  ]);
+  const declared = new Map(desired.map(({ key, spec }) => [key, spec['type']]));
+  const errors = plan.changes.filter(({ action }) => action === 'error');
+  const touched = tally?.touched ?? false;
+
+  const at = timestamp(engine.clock);
+  const events = [
+    ...errors.map((change) => errorEvent(change, declared.has(keyOf(change)), declared.get(keyOf(change)))),
+    ...(touched ? nestedEnds(plan, verdicts) : []),
+  ].map((event) => ({ at, ...event, token }));
+  for (let from = 0; from < events.length; from += EVENTS_PER_PAGE)
+    await appendPage(engine.table, stack, 'closing', from, {
+      events: events.slice(from, from + EVENTS_PER_PAGE),
+    });
+
+  const cleaned = tally?.cleaning;
+  if (header.status === 'applied') return { succeeded: true, touched, cleaned };
+  const refused = errors.filter((change) => stage !== 'undo-update' || declared.has(keyOf(change)));
+  const isWritten = refused.length === 0 && tally?.writesLeft === 0 && tally.failed.length === 0;
+  // Once the old resources have begun to go there is no way back, and what is left of them stays tracked.
+  if (
+    DEEDS[stage] === 'update' &&
+    isWritten &&
+    (cleaned || (stage === 'undo-update' && header.code === undefined))
+  ) {
+    const reason = 'Update successful. One or more resources could not be deleted.';
+    return { succeeded: true, touched, cleaned, reason };
+  }
+
+  const names = [...refused.map(({ name }) => name), ...(tally?.failed ?? []), ...(tally?.undeleted ?? [])];
+  const blame =
+    names.length > 0 && `The following resource(s) failed to ${DEEDS[stage]}: [${names.join(', ')}].`;
+  const reason = [header.error, blame].filter(Boolean).join(' ').slice(0, LONGEST_REASON);
+  return { succeeded: false, touched, reason };
+}
+
+type Told = Omit<StackEvent, 'at'>;
+
+function errorEvent(change: Change, isDeclared: boolean, type: unknown): Told {
+  const subject = subjectOf(change);
+  return {
+    ...subject,
+    type: typeof type === 'string' ? type : change.resources?.[0]?.type,
+    status: `${isDeclared ? verbOf(change) : 'DELETE'}_FAILED`,
+    reason: change.reason?.slice(0, LONGEST_REASON),
+  };
+}
+
+function nestedEnds(plan: Plan, verdicts: readonly Verdict[]): Told[] {
+  const unfinished = new Set(
+    plan.changes.flatMap(({ name }, index) =>
+      ['applied', 'noop'].includes(verdicts[index]?.status ?? '') ? [] : stacksAround(name),
+    ),
+  );
+  return [...nestedChanges(plan)].toReversed().map(([path, verb]) => ({
+    path,
+    type: NESTED_STACK,
+    status: `${verb}_${unfinished.has(path) ? 'FAILED' : 'COMPLETE'}`,
+  }));
+}
