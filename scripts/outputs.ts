@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { GROUPS } from '../lib/contract/route.ts';
+import { CONSOLE_APP } from './console-app.ts';
 import { declarations } from './declarations.ts';
 
 const WITH_DEPENDENCIES: BuildOptions = {
@@ -53,6 +54,7 @@ export async function compile(): Promise<Map<string, string>> {
     }),
     bundle({ entryPoints: { index: 'lib/index.ts' }, outdir: 'dist', packages: 'external' }),
     runnerBundle('dist/runner'),
+    bundle(CONSOLE_APP),
     declarations(),
     ...[...GROUPS, 'worker', 'schedule'].map((name) =>
       bundle({

@@ -1,0 +1,96 @@
+import { useEffect, useState } from 'preact/hooks';
+import { pages } from '../contract/client.ts';
+import { messageOf, PlumblineError } from '../model/error.ts';
+
+export interface Load<Value> {
+  /** The last value stays while the next is loaded, and if that fails. */
+  readonly value?: Value;
+  readonly error?: PlumblineError;
+  readonly reload: () => void;
+}
+
+export function failureOf(error: unknown): PlumblineError {
+  return error instanceof PlumblineError ? error : new PlumblineError('internal_error', messageOf(error));
+}
+
+/**
+ * Loads once for the life of a component, so one that shows something else needs another `key`.
+ * With `everyMs` it loads again that long after each answer, while the tab is in view.
+ */
+export function useLoad<Value>(load: () => Promise<Value>, everyMs?: number): Load<Value> {
+  const [outcome, setOutcome] = useState<Omit<Load<Value>, 'reload'>>({});
+  const [round, setRound] = useState(0);
+  const reload = (): void => setRound((count) => count + 1);
+
+  useEffect(() => {
+    let wanted = true;
+    load().then(
+      (value) => wanted && setOutcome({ value }),
+      (error: unknown) => wanted && setOutcome(({ value }) => ({ value, error: failureOf(error) })),
+    );
+    return () => void (wanted = false);
+  }, [round]);
+
+  useEffect(() => {
+    if (everyMs === undefined || outcome.value === undefined) return undefined;
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      clearInterval(timer);
+      reload();
+    }, everyMs);
+    return () => clearInterval(timer);
+  }, [outcome, everyMs]);
+
+  return { ...outcome, reload };
+}
+
+export interface Task<Arguments extends unknown[]> {
+  readonly start: (...given: Arguments) => void;
+  readonly busy: boolean;
+  readonly error?: PlumblineError;
+}
+
+/** Work that a person starts. It runs once at a time. */
+export function useTask<Arguments extends unknown[]>(
+  work: (...given: Arguments) => Promise<unknown>,
+): Task<Arguments> {
+  const [state, setState] = useState<{ busy: boolean; error?: PlumblineError }>({ busy: false });
+  function start(...given: Arguments): void {
+    if (state.busy) return;
+    setState({ busy: true });
+    work(...given).then(
+      () => setState({ busy: false }),
+      (error: unknown) => setState({ busy: false, error: failureOf(error) }),
+    );
+  }
+  return { ...state, start };
+}
+
+type FetchPage<Page> = (query: { cursor?: string; limit: number }) => Promise<Page>;
+
+export async function allPages<Page extends { next_cursor?: string }>(
+  fetchPage: FetchPage<Page>,
+): Promise<Page[]> {
+  const all: Page[] = [];
+  for await (const page of pages((cursor) => fetchPage({ cursor, limit: 1000 }))) all.push(page);
+  return all;
+}
+
+/** A list without end: its first page, and a task for the next while there is one. */
+export function usePages<Page extends { next_cursor?: string }>(
+  fetchPage: FetchPage<Page>,
+): Load<Page[]> & { readonly older?: Task<[]> } {
+  const limit = 100;
+  const first = useLoad(() => fetchPage({ limit }));
+  const [rest, setRest] = useState<Page[]>([]);
+  const value = first.value && [first.value, ...rest];
+  const cursor = value?.at(-1)?.next_cursor;
+  const older = useTask(async () => setRest([...rest, await fetchPage({ cursor, limit })]));
+  return { ...first, value, older: cursor === undefined ? undefined : older };
+}
+
+/** For a call whose `not_found` means that there is none. */
+export function noneIfAbsent(error: unknown): undefined {
+  if (failureOf(error).code === 'not_found') return undefined;
+  throw error;
+}

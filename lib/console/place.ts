@@ -1,0 +1,52 @@
+import { links } from '../contract/links.ts';
+
+const VIEWS = [
+  'stacks',
+  'resources',
+  'audit',
+  'tokens',
+  'signIn',
+  'stack',
+  'revision',
+  'history',
+  'diff',
+  'rollback',
+  'drift',
+  'stackResources',
+  'state',
+  'moduleState',
+  'settings',
+] as const;
+
+/** A view, and the parts of its address. Those that the view doesn't have mean nothing. */
+export interface Place {
+  readonly view: (typeof VIEWS)[number];
+  readonly stack: string;
+  readonly module: string;
+  readonly revision: number;
+  readonly from?: number;
+  readonly to?: number;
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return '';
+  }
+}
+
+const numberIn = (text: string | null): number | undefined => (/^\d{1,9}$/.test(text ?? '') ? Number(text) : undefined);
+
+const bare = (address: string): string => address.replace(/\/?(\?.*)?$/, '');
+
+/** The view whose link, made from the parts of this address, is this address. So `links` alone knows the paths. */
+export function placeOf({ pathname, searchParams }: URL): Place | undefined {
+  const [, , , stack = '', , last = ''] = pathname.split('/').map(decoded);
+  const revision = numberIn(last) ?? 0;
+  const linkTo = (view: Place['view']): string =>
+    view === 'moduleState' ? links[view](stack, last) : links[view](stack, revision);
+  const view = VIEWS.find((candidate) => bare(linkTo(candidate)) === bare(pathname));
+  const [from, to] = [numberIn(searchParams.get('from')), numberIn(searchParams.get('to'))];
+  return view && { view, stack, module: last, revision, from, to };
+}

@@ -1,0 +1,79 @@
+import type { JSX } from 'preact';
+import type { ResourceChange } from '../../model/plan.ts';
+import { counted } from '../format.ts';
+import { Badge } from '../ui/badge.tsx';
+import { Fold } from '../ui/fold.tsx';
+import { List } from '../ui/lists.tsx';
+import { KeyName } from '../ui/text.tsx';
+import { Fated, FateWord, tallyText } from './fate.tsx';
+import { Fields } from './fields.tsx';
+import { changedResources, resourceFate, type Entry } from './outline.ts';
+
+export function ChangeRow(props: { entry: Entry; search: string; startsOpen: boolean }): JSX.Element {
+  const { key, fate, losses, change } = props.entry;
+  const lost = losses.filter(({ resource }) => resource).map((loss) => loss.fate);
+  const title = (
+    <>
+      <KeyName name={key} /> {lost.length > 0 && <Badge label={['danger', tallyText(lost)]} />}{' '}
+      {change.warnings?.length ? <Badge label={['warning', counted(change.warnings.length, 'warning')]} /> : null}
+    </>
+  );
+  return (
+    <Fold summary={<Fated fate={fate}>{title}</Fated>} startsOpen={props.startsOpen}>
+      {() => <Details {...props} />}
+    </Fold>
+  );
+}
+
+function Details({ entry: { fate, change }, search }: { entry: Entry; search: string }): JSX.Element {
+  const { fields = [], kept = [], services = [], warnings = [], resources = [], reason, code, file, line } = change;
+  const unchanged = resources.filter(({ action }) => action === 'noop').length;
+  return (
+    <>
+      {fate === 'release' && <p>The stack stops owning it. Nothing is deleted.</p>}
+      {fate === 'delete' && reason === undefined && <p>It is removed, and leaves the stack.</p>}
+      {reason !== undefined && (
+        <p class={fate === 'error' ? 'word danger' : undefined}>
+          {reason} {code && <code>{code}</code>}
+        </p>
+      )}
+      {warnings.map((warning) => (
+        <p class="word warning">Warning: {warning}</p>
+      ))}
+      <Fields rows={[...fields, ...kept]} />
+      {services.map(({ service, action, image }) => (
+        <p>
+          <FateWord fate={action} /> service <code>{service}</code> <code class="muted">{image}</code>
+        </p>
+      ))}
+      <List items={changedResources(change, search)} first={20} class="rows nested">
+        {(resource) => <ResourceRow key={resource.name} resource={resource} />}
+      </List>
+      <p class="facts">
+        {unchanged > 0 && <span>{counted(unchanged, 'resource')} unchanged</span>}
+        {file !== undefined && <span>{line === undefined ? file : `${file}:${line}`}</span>}
+      </p>
+    </>
+  );
+}
+
+export function ResourceRow({ resource }: { resource: ResourceChange }): JSX.Element {
+  const { name, type, id, reason, fields } = resource;
+  const fate = resourceFate(resource);
+  const title = (
+    <>
+      <span class="key">{name}</span> <small>{type}</small>
+    </>
+  );
+  return (
+    <Fold summary={<Fated fate={fate}>{title}</Fated>} startsOpen={fate === 'replace' || fate === 'update'}>
+      {() => (
+        <>
+          {reason !== undefined && <p>{reason}</p>}
+          <Fields rows={fields} />
+          <p class="facts">{id}</p>
+        </>
+      )}
+    </Fold>
+  );
+}

@@ -1,0 +1,44 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { List, NoMatch, Search } from '../ui/lists.tsx';
+import { Section } from '../ui/text.tsx';
+import { ChangeRow } from './change-row.tsx';
+import { DependencyGraph } from './graph.tsx';
+import { hasNews, searched, type Entry } from './outline.ts';
+
+const OPEN_AT_FIRST = 10;
+const SEARCH_FROM = 8;
+
+/** The items with their field diffs, then `children`, then the graph of the same items. */
+export function Changes({ entries, children }: { entries: readonly Entry[]; children?: ComponentChildren }): JSX.Element {
+  const [search, setSearch] = useState('');
+  const news = useMemo(() => entries.filter(hasNews), [entries]);
+  const found = useMemo(() => searched(news, search), [news, search]);
+  // A create lists every field and its default, which would bury the rest.
+  const startsOpen = ({ fate }: Entry, index: number): boolean =>
+    found.length === 1 || (index < OPEN_AT_FIRST && (fate === 'update' || fate === 'error'));
+
+  return (
+    <>
+      {news.length > 0 && (
+        <Section
+          title="Changes"
+          aside={
+            (news.length >= SEARCH_FROM || news.some(({ change }) => (change.resources?.length ?? 0) > 20)) && (
+              <Search label="Search the changes" value={search} onChange={setSearch} />
+            )
+          }
+        >
+          <List items={found}>
+            {(entry, index) => (
+              <ChangeRow key={entry.key} entry={entry} search={search} startsOpen={startsOpen(entry, index)} />
+            )}
+          </List>
+          {found.length === 0 && <NoMatch />}
+        </Section>
+      )}
+      {children}
+      <DependencyGraph all={entries} wanted={found} />
+    </>
+  );
+}

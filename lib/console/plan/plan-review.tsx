@@ -1,0 +1,57 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { Plan } from '../../model/plan.ts';
+import { counted, moneyMoved } from '../format.ts';
+import { Changes } from './changes.tsx';
+import { CostByResource } from './cost.tsx';
+import { Findings } from './findings.tsx';
+import { lossesOf, type Entry } from './outline.ts';
+import { lossText, Verdict } from './verdict.tsx';
+
+export interface Outlined {
+  plan: Plan;
+  entries: readonly Entry[];
+}
+
+export function PlanReview({ plan, entries, warnings }: Outlined & { warnings: readonly string[] }): JSX.Element {
+  return (
+    <>
+      <Verdict entries={entries} cost={plan.cost} />
+      <Findings findings={plan.policy ?? []} warnings={[...(plan.warnings ?? []), ...warnings]} />
+      <Changes entries={entries}>{plan.cost && <CostByResource cost={plan.cost} />}</Changes>
+    </>
+  );
+}
+
+/** What a person agrees to, once more, in the question that they answer. */
+export function Recap({ plan: { cost, hash }, entries }: Outlined): JSX.Element {
+  const losses = lossesOf(entries);
+  return (
+    <>
+      <p>
+        The plan has {counted(entries.filter(({ fate }) => fate !== 'noop').length, 'change')}
+        {losses.length > 0 && <>, with <b class="danger">{lossText(losses)}</b></>}.
+        {cost && Number(cost.diffTotalMonthlyCost) !== 0 && ` The monthly cost moves by ${moneyMoved(cost.diffTotalMonthlyCost)}.`}
+      </p>
+      <p class="facts">
+        <span>
+          Only the plan with this hash can run: <code>{hash}</code>
+        </span>
+      </p>
+    </>
+  );
+}
+
+/** Stays in view at the foot of a review. */
+export function DecisionBar({ hash, note, children }: { hash: string; note?: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="decision" aria-label="Decision">
+      <p class="grow lines">
+        <small>
+          Plan <code title={hash}>{hash.slice(0, 11)}</code>
+        </small>
+        {note && <small>{note}</small>}
+      </p>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,81 @@
+import type { JSX } from 'preact';
+import type { PlanCost } from '../../model/cost.ts';
+import { counted, figure, money, moneyMoved } from '../format.ts';
+import { List } from '../ui/lists.tsx';
+import { KeyName } from '../ui/text.tsx';
+import { Counts, Fated, tallyText } from './fate.tsx';
+import { lossesOf, resourceFate, tally, type Entry, type Loss } from './outline.ts';
+
+/** Like `2 deletes and 1 replacement`. */
+export function lossText(losses: readonly Loss[]): string {
+  return tally(losses.map(({ fate }) => fate))
+    .map(([fate, count]) => counted(count, fate === 'delete' ? 'delete' : 'replacement'))
+    .join(' and ');
+}
+
+/** The first screen of a review: what is dangerous, what changes, and what it costs. */
+export function Verdict({ entries, cost }: { entries: readonly Entry[]; cost?: PlanCost }): JSX.Element {
+  return (
+    <div class="verdict">
+      <Losses losses={lossesOf(entries)} />
+      <Totals entries={entries} />
+      <Price cost={cost} />
+    </div>
+  );
+}
+
+function Losses({ losses }: { losses: readonly Loss[] }): JSX.Element {
+  if (losses.length === 0) return <p class="card losses none">Nothing is destroyed</p>;
+  return (
+    <section class="card losses danger" aria-label="Deletes and replacements">
+      <h2>{lossText(losses)}</h2>
+      <List items={losses} first={4} class="lost">
+        {({ key, fate, resource, along }) => (
+          <li>
+            <Fated fate={fate}>
+              <KeyName name={key} />{' '}
+              <small>
+                {resource ? `${resource.name} · ${resource.type}` : along > 0 && `with ${counted(along, 'resource')}`}
+              </small>
+            </Fated>
+          </li>
+        )}
+      </List>
+    </section>
+  );
+}
+
+function Totals({ entries }: { entries: readonly Entry[] }): JSX.Element {
+  const changing = entries.map(({ fate }) => fate).filter((fate) => fate !== 'noop');
+  const inside = entries
+    .flatMap(({ change }) => change.resources ?? [])
+    .map(resourceFate)
+    .filter((fate) => fate !== 'noop');
+  return (
+    <section class="card tile" aria-label="Totals">
+      <h2>Changes</h2>
+      <p class="figure">
+        {figure(changing.length)} <small>of {counted(entries.length, 'item')}</small>
+      </p>
+      <Counts counts={tally(changing)} />
+      {inside.length > 0 && <small>Their resources: {tallyText(inside)}</small>}
+    </section>
+  );
+}
+
+function Price({ cost }: { cost?: PlanCost }): JSX.Element {
+  return (
+    <section class="card tile" aria-label="Monthly cost">
+      <h2>Monthly cost</h2>
+      <p class="figure">{cost ? moneyMoved(cost.diffTotalMonthlyCost) : '—'}</p>
+      {cost ? (
+        <span>
+          {money(cost.pastTotalMonthlyCost)} → {money(cost.totalMonthlyCost)}
+        </span>
+      ) : (
+        <small>This plan has no estimate</small>
+      )}
+      {cost && cost.unpriced.length > 0 && <small class="word warning">Plus {cost.unpriced.length} unpriced</small>}
+    </section>
+  );
+}

@@ -1,0 +1,100 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { counted, duration, figure } from '../format.ts';
+import { LOOKS } from '../plan/fate.tsx';
+import type { Tone } from '../labels.ts';
+import { List } from '../ui/lists.tsx';
+import { KeyName, Outside, Section } from '../ui/text.tsx';
+import { lengthOf, ordered, type ItemSpan, type Order, type Span, type State, type Timeline } from './timeline.ts';
+
+const STATES: Readonly<Record<State, { tone: Tone; sign: string; word: string }>> = {
+  failed: { tone: 'danger', sign: '!', word: 'failed' },
+  running: { tone: 'info', sign: '', word: 'running' },
+  done: { tone: 'success', sign: '✓', word: 'done' },
+  skipped: { tone: 'neutral', sign: '–', word: 'skipped' },
+  queued: { tone: 'neutral', sign: '·', word: 'waiting' },
+};
+
+export function Progress({ timeline: { items, length }, live }: { timeline: Timeline; live: boolean }): JSX.Element {
+  const [order, setOrder] = useState<Order>('start');
+  const count = (wanted: State): number => items.filter(({ state }) => state === wanted).length;
+  const others = (['failed', 'running', 'skipped'] as const).filter((state) => count(state) > 0);
+  const choice = (value: Order, label: string): JSX.Element => (
+    <button aria-pressed={order === value} onClick={() => setOrder(value)}>
+      {label}
+    </button>
+  );
+  return (
+    <Section
+      title={live ? 'Progress' : 'Timeline'}
+      aside={
+        <div class="choices" role="group" aria-label="Order">
+          {choice('start', 'In order')}
+          {choice('length', 'Longest first')}
+        </div>
+      }
+    >
+      <div class="card tile">
+        <p class="row">
+          <span class="grow" role="status">
+            <b>
+              {figure(count('done'))} of {counted(items.length, 'item')} done
+            </b>
+            {others.map((state) => `, ${figure(count(state))} ${state}`)}
+          </span>
+          <span class="amount muted">{duration(length)}</span>
+        </p>
+        {live && <progress aria-label="Items ended" max={items.length} value={count('done') + count('failed')} />}
+      </div>
+      <List items={ordered(items, order)}>
+        {(item) => <Item key={item.name} item={item} length={length} order={order} />}
+      </List>
+    </Section>
+  );
+}
+
+function Item({ item, length, order }: { item: ItemSpan; length: number; order: Order }): JSX.Element {
+  const { name, entry, parts, error, urls } = item;
+  return (
+    <li class="step">
+      <Bar span={item} length={length}>
+        <KeyName name={name} /> <small>{LOOKS[entry.fate].word}</small>
+      </Bar>
+      {error !== undefined && <p class="error danger">{error}</p>}
+      {urls.map((url) => (
+        <p class="facts">
+          <Outside to={url}>{url}</Outside>
+        </p>
+      ))}
+      <List items={ordered(parts, order)} first={4} class="parts">
+        {(part) => (
+          <li key={part.name}>
+            <Bar span={part} length={length}>
+              {part.name}
+            </Bar>
+            {part.error !== undefined && !error?.includes(part.error) && <p class="error danger">{part.error}</p>}
+          </li>
+        )}
+      </List>
+    </li>
+  );
+}
+
+function Bar({ span, length, children }: { span: Span; length: number; children: ComponentChildren }): JSX.Element {
+  const { tone, sign, word } = STATES[span.state];
+  const share = (ms: number): number => (99 * ms) / Math.max(length, 1);
+  return (
+    <div class={`span ${span.state}`}>
+      <span class={`sign ${tone}`} role="img" aria-label={word}>
+        {sign}
+      </span>
+      <span>{children}</span>
+      <svg class={tone} aria-hidden="true">
+        {span.start !== undefined && (
+          <rect x={`${share(span.start)}%`} width={`${share(lengthOf(span)) + 1}%`} height="100%" rx="3" />
+        )}
+      </svg>
+      <small class="amount">{span.start === undefined ? word : duration(lengthOf(span))}</small>
+    </div>
+  );
+}

@@ -1,0 +1,104 @@
+import type { RunEvent } from '../../contract/answers.ts';
+import { keyOf, type Key } from '../../model/key.ts';
+import type { ItemResult } from '../../model/plan.ts';
+import { changedResources, type Entry } from '../plan/outline.ts';
+
+export type State = 'failed' | 'running' | 'done' | 'skipped' | 'queued';
+
+/** Times are milliseconds since the run's first event. */
+export interface Span {
+  readonly name: string;
+  readonly state: State;
+  readonly start?: number;
+  readonly end?: number;
+  readonly error?: string;
+}
+
+export interface ItemSpan extends Span {
+  readonly entry: Entry;
+  /** Its AWS or Terraform resources that have begun. */
+  readonly parts: readonly Span[];
+  readonly urls: readonly string[];
+}
+
+export interface Timeline {
+  readonly items: readonly ItemSpan[];
+  readonly length: number;
+}
+
+const STATES: Readonly<Record<ItemResult['status'], State>> = {
+  applied: 'done',
+  noop: 'done',
+  failed: 'failed',
+  denied: 'failed',
+  skipped: 'skipped',
+};
+
+export const lengthOf = ({ start = 0, end = start }: Span): number => end - start;
+
+/** Where each item of a run stands. Once there are results they decide, and the events only give the times. */
+export function timeline(
+  entries: readonly Entry[],
+  events: readonly RunEvent[],
+  results: readonly ItemResult[] | undefined,
+  now: number,
+): Timeline {
+  const origin = Date.parse(events[0]?.at ?? '') || now;
+  const last = Date.parse(events.at(-1)?.at ?? '') || now;
+  const length = (results ? last : Math.max(last, now)) - origin;
+  const steps = stepsByItem(events, origin, length);
+  const verdicts = new Map(results?.map((result) => [keyOf(result), result]));
+
+  const items = entries
+    .filter(({ fate }) => fate !== 'noop')
+    .map((entry): ItemSpan => {
+      const own = [...(steps.get(entry.key)?.values() ?? [])];
+      const verdict = verdicts.get(entry.key);
+      const state = verdict ? STATES[verdict.status] : stateOf(entry, own);
+      const parts = own
+        .filter(({ name }) => name !== RECORD)
+        .map((part) => (results && part.state === 'running' ? { ...part, state } : part));
+      const error = verdict?.error ?? own.find((step) => step.error !== undefined)?.error;
+      const end = state === 'running' ? length : own.reduce((most, step) => Math.max(most, step.end ?? 0), 0);
+      const times = own[0] && { start: own[0].start, end };
+      return { name: entry.key, entry, state, parts, error, urls: verdict?.urls ?? [], ...times };
+    });
+  return { items, length };
+}
+
+/** The name of the step whose events name no resource. */
+const RECORD = '';
+
+function stepsByItem(events: readonly RunEvent[], origin: number, length: number): Map<Key, Map<string, Span>> {
+  const items = new Map<Key, Map<string, Span>>();
+  for (const { key, resource: name = RECORD, type, at, error } of events) {
+    if (key === undefined) continue;
+    const steps = items.get(key) ?? new Map<string, Span>();
+    const time = Date.parse(at) - origin;
+    const state = type === 'applied' ? 'done' : type === 'failed' ? 'failed' : 'running';
+    const start = steps.get(name)?.start ?? time;
+    items.set(key, steps.set(name, { name, state, start, end: state === 'running' ? length : time, error }));
+  }
+  return items;
+}
+
+/** An item isn't done when its record is: every resource that changes must have had its turn. */
+function stateOf({ change }: Entry, steps: readonly Span[]): State {
+  if (steps.length === 0) return 'queued';
+  if (steps.some(({ state }) => state === 'failed')) return 'failed';
+  const ended = new Set(steps.map(({ name }) => name));
+  const due = changedResources(change).filter(({ action }) => ['create', 'update', 'replace', 'delete'].includes(action));
+  const done = steps.every(({ state }) => state === 'done') && due.every(({ name }) => ended.has(name));
+  return done ? 'done' : 'running';
+}
+
+export type Order = 'start' | 'length';
+
+const URGENCY: Readonly<Record<State, number>> = { failed: 0, running: 1, done: 2, skipped: 3, queued: 3 };
+
+/** Failures come first in either order, so that no list is too long to show them. */
+export function ordered<Row extends Span>(rows: readonly Row[], order: Order): Row[] {
+  const within = (a: Row, b: Row): number =>
+    order === 'start' ? (a.start ?? 0) - (b.start ?? 0) : lengthOf(b) - lengthOf(a);
+  return rows.toSorted((a, b) => URGENCY[a.state] - URGENCY[b.state] || within(a, b));
+}

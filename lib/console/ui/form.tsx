@@ -1,0 +1,44 @@
+import type { ComponentChildren, JSX, TargetedSubmitEvent } from 'preact';
+
+/** A submit handler that keeps the page, and passes on what the form holds. */
+export function submitted(use: (form: FormData) => void): (event: TargetedSubmitEvent<HTMLFormElement>) => void {
+  return (event) => {
+    event.preventDefault();
+    use(new FormData(event.currentTarget));
+  };
+}
+
+export function textsOf(form: FormData, name: string): string[] {
+  return form.getAll(name).filter((value) => typeof value === 'string');
+}
+
+export const textOf = (form: FormData, name: string): string => textsOf(form, name)[0]?.trim() ?? '';
+
+export function Field(props: { label: ComponentChildren; hint?: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <label class="field">
+      <span>{props.label}</span>
+      {props.children}
+      {props.hint && <small>{props.hint}</small>}
+    </label>
+  );
+}
+
+interface CheckProps {
+  label: string;
+  hint?: string;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}
+
+export function Check({ label, hint, checked, onChange }: CheckProps): JSX.Element {
+  return (
+    <label class="check">
+      <input type="checkbox" checked={checked} onChange={({ currentTarget }) => onChange(currentTarget.checked)} />
+      <span>
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  );
+}

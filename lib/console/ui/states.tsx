@@ -1,0 +1,78 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { PlumblineError } from '../../model/error.ts';
+import type { Load } from '../loading.ts';
+import type { Tone } from '../labels.ts';
+
+interface Message {
+  title: string;
+  children?: ComponentChildren;
+}
+
+export function Notice({ tone, title, children }: Message & { tone: Tone }): JSX.Element {
+  return (
+    <div class={`notice ${tone}`} role={tone === 'danger' ? 'alert' : 'status'}>
+      <strong>{title}</strong>
+      {children}
+    </div>
+  );
+}
+
+export function Empty({ title, children }: Message): JSX.Element {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+function adviceFor({ code, status }: PlumblineError): [title: string, next?: string] {
+  if (code === 'permission_denied') return ['You aren’t allowed to do that', 'Ask an admin, or sign in as someone who is.'];
+  if (code === 'not_found') return ['Not found', 'Check the address. It may also have been deleted.'];
+  if (code === 'plan_stale') return ['This plan is out of date', 'Nothing was applied. Review a new plan.'];
+  if (status === 0) return ['The service didn’t answer', 'Check your connection, and try again.'];
+  return status >= 500 ? ['The service failed', 'Try again. If it lasts, tell an admin.'] : ['That was refused'];
+}
+
+export function Failure({ error, retry }: { error?: PlumblineError; retry?: () => void }): JSX.Element | null {
+  if (error === undefined) return null;
+  const [title, next] = adviceFor(error);
+  return (
+    <Notice tone="danger" title={title}>
+      <p>{error.message}</p>
+      {error.issues && (
+        <ul>
+          {error.issues.map(({ path, message }) => (
+            <li>
+              <code>{path}</code> {message}
+            </li>
+          ))}
+        </ul>
+      )}
+      {next && <p>{next}</p>}
+      {retry && error.status !== 403 && error.status !== 404 && <button onClick={retry}>Try again</button>}
+    </Notice>
+  );
+}
+
+interface LoadedProps<Value> {
+  load: Load<Value>;
+  /** Completes “Loading …”. */
+  what: string;
+  children: (value: Value) => ComponentChildren;
+}
+
+export function Loaded<Value>({ load, what, children }: LoadedProps<Value>): JSX.Element {
+  const { value, error, reload } = load;
+  return (
+    <>
+      <Failure error={error} retry={reload} />
+      {value !== undefined && children(value)}
+      {value === undefined && error === undefined && (
+        <p class="loading" role="status">
+          Loading {what}…
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,99 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { links } from '../../contract/links.ts';
+import type { AuditEntry } from '../../contract/oversight.ts';
+import { api } from '../api.ts';
+import type { Label } from '../labels.ts';
+import { allPages, useLoad, usePages } from '../loading.ts';
+import { useMe } from '../session.ts';
+import { Badge } from '../ui/badge.tsx';
+import { List, Older } from '../ui/lists.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { PageTitle, Time, useTitle } from '../ui/text.tsx';
+
+export function AuditView(): JSX.Element {
+  useTitle('Audit log');
+  const { admin } = useMe();
+  const [chosen, setChosen] = useState('');
+  const load = useLoad(async () => {
+    const pages = await allPages((query) => api.call('listStacks', { query }));
+    return pages.flatMap(({ stacks }) => stacks.map(({ name }) => name));
+  });
+  // Only an admin reads the whole log.
+  const stack = chosen || (admin ? undefined : load.value?.[0]);
+  return (
+    <>
+      <PageTitle title="Audit log">
+        <select aria-label="Stack" value={stack ?? ''} onChange={({ currentTarget }) => setChosen(currentTarget.value)}>
+          {admin && <option value="">Everything</option>}
+          {load.value?.map((name) => <option value={name}>{name}</option>)}
+        </select>
+      </PageTitle>
+      <Loaded load={load} what="the stacks">
+        {() => (admin || stack ? <Entries key={stack} stack={stack} /> : <NoEntries />)}
+      </Loaded>
+    </>
+  );
+}
+
+function NoEntries(): JSX.Element {
+  return (
+    <Empty title="Nothing to show">
+      <p>Each request that may change a stack appears here, for those who may read that stack.</p>
+    </Empty>
+  );
+}
+
+function Entries({ stack }: { stack?: string }): JSX.Element {
+  const load = usePages((query) => api.call('listAudit', { query: { ...query, stack } }));
+  const entries = load.value?.flatMap((page) => page.entries) ?? [];
+  return (
+    <Loaded load={load} what="the log">
+      {() => (
+        <>
+          {entries.length === 0 && <NoEntries />}
+          <List items={entries} first={Infinity}>
+            {(entry) => <Entry key={entry.id} {...entry} />}
+          </List>
+          <Older task={load.older} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const TROUBLES: Partial<Record<AuditEntry['outcome'], Label>> = {
+  refused: ['warning', 'Refused'],
+  failed: ['danger', 'Failed'],
+  unknown: ['neutral', 'Outcome unknown'],
+};
+
+function Entry({ at, actor, action, outcome, stack, revision, subject, error, detail = {} }: AuditEntry): JSX.Element {
+  const trouble = TROUBLES[outcome];
+  return (
+    <li class="row wraps">
+      <div class="grow lines">
+        <span>
+          <b>{actor}</b> <code>{action}</code> {subject}{' '}
+          {stack !== undefined && (
+            <a href={revision === undefined ? links.stack(stack) : links.revision(stack, revision)}>
+              {revision === undefined ? stack : `${stack}, revision ${revision}`}
+            </a>
+          )}{' '}
+          {trouble && <Badge label={trouble} />}
+        </span>
+        <p class="facts">
+          {error !== undefined && <span>{error}</span>}
+          {Object.entries(detail).map(([name, value]) => (
+            <span>
+              {name}: {typeof value === 'string' ? value : JSON.stringify(value)}
+            </span>
+          ))}
+        </p>
+      </div>
+      <small class="amount">
+        <Time at={at} exact />
+      </small>
+    </li>
+  );
+}

@@ -1,0 +1,146 @@
+import type { JSX } from 'preact';
+import type { DriftReport } from '../../../contract/answers.ts';
+import { keyOf } from '../../../model/key.ts';
+import type { FieldChange } from '../../../model/plan.ts';
+import { api } from '../../api.ts';
+import { counted } from '../../format.ts';
+import type { Label } from '../../labels.ts';
+import { noneIfAbsent, useLoad, useTask } from '../../loading.ts';
+import { visible } from '../../plan/fields.tsx';
+import { changedResources } from '../../plan/outline.ts';
+import { useMay } from '../../session.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { List } from '../../ui/lists.tsx';
+import { Empty, Failure, Loaded } from '../../ui/states.tsx';
+import { KeyName, Section, Time } from '../../ui/text.tsx';
+import { NoRevisions } from '../history/revision-row.tsx';
+import type { StackProps } from '../stack/frame.tsx';
+import { WaysOut } from './ways-out.tsx';
+
+export function Drift({ stack }: StackProps): JSX.Element {
+  const params = { stack: stack.name };
+  const load = useLoad(async () => ({
+    report: await api.call('getDrift', { params }).catch(noneIfAbsent),
+  }));
+  const check = useTask(() => api.call('checkDrift', { params }).then(load.reload));
+  const button = useMay('plan', stack) && (
+    <button aria-busy={check.busy} onClick={() => check.start()}>
+      Check now
+    </button>
+  );
+  if (stack.latest_revision === 0) return <NoRevisions stack={stack.name} />;
+  return (
+    <>
+      <Failure error={check.error} />
+      <Loaded load={load} what="the drift report">
+        {({ report }) =>
+          report?.drifted ? (
+            <>
+              <Section title={`Drift in ${counted(report.count, 'resource')}`} aside={button}>
+                <List items={report.items}>{(item) => <Item key={keyOf(item)} item={item} />}</List>
+                <p class="facts">
+                  <span>
+                    Checked <Time at={report.checked_at} />
+                  </span>
+                </p>
+              </Section>
+              <WaysOut stack={stack} />
+            </>
+          ) : (
+            <Empty title={report ? 'No drift' : 'Not checked since the last change'}>
+              <p>
+                {report ? (
+                  <>
+                    Live state matched the documents <Time at={report.checked_at} />.
+                  </>
+                ) : (
+                  'A check runs on a schedule, and changes nothing.'
+                )}
+              </p>
+              {button}
+            </Empty>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+/** A report holds what an apply would do. This tells it the other way round: what became of each resource. */
+const BECAME: Readonly<Record<DriftReport['items'][number]['action'], Label>> = {
+  create: ['danger', 'Deleted'],
+  update: ['warning', 'Changed'],
+  delete: ['warning', 'Added'],
+  noop: ['neutral', 'No drift'],
+  error: ['danger', 'Error'],
+};
+
+function Item({ item }: { item: DriftReport['items'][number] }): JSX.Element {
+  const { action, fields = [], kept = [], reason, changed_by: by, changed_at: at } = item;
+  return (
+    <li class="drifted">
+      <p class="row">
+        <span class="grow lines">
+          <KeyName name={keyOf(item)} />
+          {by !== undefined && (
+            <small>
+              By {by}
+              {at !== undefined && (
+                <>
+                  , <Time at={at} />
+                </>
+              )}
+            </small>
+          )}
+        </span>
+        <Badge label={BECAME[action]} />
+      </p>
+      {reason !== undefined && <p>{reason}</p>}
+      {action !== 'create' && <Differences rows={fields} />}
+      <List items={changedResources(item)} first={20} class="lines">
+        {({ name, id, reason: fate = 'Changed in the account', fields: rows = [] }) => (
+          <li>
+            <p>
+              <span class="key">{name}</span> <small>{id}</small> {fate}
+            </p>
+            <Differences rows={rows} />
+          </li>
+        )}
+      </List>
+      {kept.map(({ path }) => (
+        <small>
+          <code>{path}</code> was added by hand, and an apply would keep it.
+        </small>
+      ))}
+    </li>
+  );
+}
+
+function Differences({ rows }: { rows: readonly FieldChange[] }): JSX.Element | null {
+  const cell = (value: string | undefined, absent: boolean): JSX.Element => (
+    <td>{value === undefined ? <i class="muted">{absent ? 'not set' : 'not shown'}</i> : <code>{visible(value)}</code>}</td>
+  );
+  if (rows.length === 0) return null;
+  return (
+    <table>
+      <thead>
+        <tr>
+          <th>Field</th>
+          <th>Live</th>
+          <th>Declared</th>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map(({ path, op, old: live, new: declared }) => (
+          <tr>
+            <th scope="row">
+              <code>{path}</code>
+            </th>
+            {cell(live, op === 'add')}
+            {cell(declared, op === 'remove')}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,51 @@
+import type { JSX } from 'preact';
+import type { Stack } from '../../../contract/answers.ts';
+import { links } from '../../../contract/links.ts';
+import { api } from '../../api.ts';
+import { useLoad } from '../../loading.ts';
+import { Changes } from '../../plan/changes.tsx';
+import { hasNews, outline } from '../../plan/outline.ts';
+import { navigate } from '../../router.ts';
+import { Field, submitted, textOf } from '../../ui/form.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { NoRevisions } from './revision-row.tsx';
+
+export function Diff({ stack, from, to }: { stack: Stack; from?: number; to?: number }): JSX.Element {
+  if (stack.latest_revision === 0) return <NoRevisions stack={stack.name} />;
+  return <Comparison stack={stack} from={from} to={to ?? stack.latest_revision} />;
+}
+
+function Comparison({ stack, from, to }: { stack: Stack; from?: number; to: number }): JSX.Element {
+  const load = useLoad(async () => {
+    const params = { stack: stack.name, revision: to };
+    const { against, changes } = await api.call('diffRevisions', { params, query: { against: from } });
+    return { against, entries: outline(changes).filter(hasNews) };
+  });
+  const compare = (form: FormData): void =>
+    navigate(links.diff(stack.name, Number(textOf(form, 'from')), Number(textOf(form, 'to'))));
+  const range = { type: 'number', max: stack.latest_revision, required: true } as const;
+  return (
+    <>
+      <form class="inline" onSubmit={submitted(compare)}>
+        <Field label="From revision">
+          <input name="from" min={0} {...range} defaultValue={String(from ?? load.value?.against ?? '')} />
+        </Field>
+        <Field label="To revision">
+          <input name="to" min={1} {...range} defaultValue={String(to)} />
+        </Field>
+        <button>Compare</button>
+      </form>
+      <Loaded load={load} what="the diff">
+        {({ entries }) =>
+          entries.length > 0 ? (
+            <Changes entries={entries} />
+          ) : (
+            <Empty title="The documents are the same">
+              <p>Choose two other revisions above.</p>
+            </Empty>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { Stack } from '../../../contract/answers.ts';
+import { links } from '../../../contract/links.ts';
+import type { Revision } from '../../../model/stack.ts';
+import { statusLabel } from '../../labels.ts';
+import { Counts } from '../../plan/fate.tsx';
+import { Badge } from '../../ui/badge.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { Commands } from '../../ui/text.tsx';
+import { Origin, revisionTitle } from '../revision/origin.tsx';
+
+export const isInForce = ({ status }: Revision): boolean => status === 'applied' || status === 'partial';
+export const wasInForce = (revision: Revision): boolean => isInForce(revision) || revision.status === 'superseded';
+
+/** A release or a deletion has none, so there is nothing of it to compare or to roll back to. */
+export const hasDocuments = ({ operation }: Revision): boolean => operation === 'apply' || operation === 'rollback';
+
+export function RevisionRow(props: { stack: Stack; revision: Revision; children?: ComponentChildren }): JSX.Element {
+  const { stack, revision, children } = props;
+  const { number, status, code, summary } = revision;
+  const counts = (['error', 'delete', 'update', 'create'] as const).map((fate) => [fate, summary[fate]] as const);
+  return (
+    <li class="row wraps">
+      <div class="grow lines">
+        <span class="badges">
+          <a class="title" href={links.revision(stack.name, number)}>
+            {revisionTitle(revision)}
+          </a>
+          <Badge label={statusLabel(status, code)} />
+          {stack.pinned_revision === number && <Badge label={['info', 'Pinned']} />}
+        </span>
+        <Origin revision={revision} brief />
+      </div>
+      <Counts counts={counts.filter(([, count]) => count > 0)} />
+      {children}
+    </li>
+  );
+}
+
+export function NoRevisions({ stack }: { stack: string }): JSX.Element {
+  return (
+    <Empty title="No revisions yet">
+      <p>Each apply that changes something makes one.</p>
+      <Commands lines={[`plumbline apply -f . --stack ${stack}`]} />
+    </Empty>
+  );
+}

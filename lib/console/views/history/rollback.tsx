@@ -1,0 +1,121 @@
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { Stack, StackPlanAnswer } from '../../../contract/answers.ts';
+import { links } from '../../../contract/links.ts';
+import type { RollbackRequest } from '../../../contract/requests.ts';
+import { api } from '../../api.ts';
+import { failureOf, useLoad } from '../../loading.ts';
+import { lossesOf, outline } from '../../plan/outline.ts';
+import { DecisionBar, PlanReview, Recap } from '../../plan/plan-review.tsx';
+import { navigate } from '../../router.ts';
+import { useMay } from '../../session.ts';
+import { Confirm } from '../../ui/confirm.tsx';
+import { Check } from '../../ui/form.tsx';
+import { Empty, Loaded, Notice } from '../../ui/states.tsx';
+import { PageTitle, useTitle } from '../../ui/text.tsx';
+import { Trail } from '../stack/frame.tsx';
+
+export function RollbackView({ stack: name, revision }: { stack: string; revision: number }): JSX.Element {
+  useTitle(`Roll ${name} back to revision ${revision}`);
+  const load = useLoad(() => api.call('getStack', { params: { stack: name } }));
+  const [prune, setPrune] = useState(false);
+  const [stalePlans, setStalePlans] = useState(0);
+  return (
+    <>
+      <Trail stack={name} />
+      <header>
+        <PageTitle title={`Roll back to revision ${revision}`} />
+        <p class="facts">Its documents are applied as a new revision. Secrets keep the values that they have now.</p>
+      </header>
+      {stalePlans > 0 && (
+        <Notice tone="warning" title="That plan was out of date, so nothing was applied">
+          <p>The stack changed after it was made. Review the new plan below.</p>
+        </Notice>
+      )}
+      <Loaded load={load} what="the stack">
+        {(stack) => (
+          <>
+            {stack.allow_prune && <Check label="Also delete what was added since" checked={prune} onChange={setPrune} />}
+            <Planning
+              key={`${prune} ${stalePlans}`}
+              stack={stack}
+              revision={revision}
+              request={{ prune }}
+              onStale={() => setStalePlans(stalePlans + 1)}
+            />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+interface RollbackProps {
+  stack: Stack;
+  revision: number;
+  request: RollbackRequest;
+  onStale: () => void;
+}
+
+function Planning(props: RollbackProps): JSX.Element {
+  const params = { stack: props.stack.name, revision: props.revision };
+  const load = useLoad(() => api.call('planRollback', { params, body: props.request }));
+  return (
+    <Loaded load={load} what="the plan">
+      {(answer) => <Review {...props} answer={answer} />}
+    </Loaded>
+  );
+}
+
+function Review({ stack, revision, request, onStale, answer }: RollbackProps & { answer: StackPlanAnswer }): JSX.Element {
+  const { plan, warnings } = answer;
+  const entries = useMemo(() => outline(plan.changes), [plan]);
+  const mayApply = useMay('apply', stack);
+  const blocked = plan.summary.error > 0 || plan.policy?.some(({ effect }) => effect === 'deny');
+  const note = blocked ? 'A plan with errors or a denial can’t be applied.' : mayApply ? undefined : 'You may not apply this stack. Send this page to someone who may.';
+  const losses = lossesOf(entries);
+
+  async function rollBack(): Promise<void> {
+    try {
+      const started = await api.call('rollback', {
+        params: { stack: stack.name, revision },
+        headers: { prefer: 'respond-async' },
+        body: { ...request, expected_plan_hash: plan.hash },
+      });
+      navigate(started.revision ? links.revision(stack.name, started.revision) : links.history(stack.name));
+    } catch (error) {
+      if (failureOf(error).code !== 'plan_stale') throw error;
+      onStale();
+    }
+  }
+
+  if (entries.every(({ fate }) => fate === 'noop')) {
+    return (
+      <Empty title="Nothing to change">
+        <p>What revision {revision} declares is live already.</p>
+        {[...new Set([...(plan.warnings ?? []), ...warnings])].map((warning) => (
+          <p>{warning}</p>
+        ))}
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <PlanReview plan={plan} entries={entries} warnings={warnings} />
+      <DecisionBar hash={plan.hash} note={note}>
+        {note === undefined && (
+          <Confirm
+            label="Roll back"
+            look="primary"
+            question={`Roll ${stack.name} back to revision ${revision}?`}
+            answer={stack.require_approval ? 'Ask for approval' : 'Apply this plan'}
+            grave={losses.length > 0}
+            onConfirm={rollBack}
+          >
+            <Recap plan={plan} entries={entries} />
+          </Confirm>
+        )}
+      </DecisionBar>
+    </>
+  );
+}

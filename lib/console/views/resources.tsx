@@ -1,0 +1,91 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { links } from '../../contract/links.ts';
+import { api } from '../api.ts';
+import { counted, matches } from '../format.ts';
+import { allPages, useLoad } from '../loading.ts';
+import { Badge } from '../ui/badge.tsx';
+import { List, NoMatch, Search } from '../ui/lists.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { KeyName, PageTitle, Section, Time, useTitle } from '../ui/text.tsx';
+import type { StackProps } from './stack/frame.tsx';
+
+const NO_OWNER = 'No owner';
+
+/** Every resource that the reader may see, with the stack that owns it. */
+export function ResourcesView(): JSX.Element {
+  useTitle('Resources');
+  const load = useLoad(() => allPages((query) => api.call('listResources', { query })));
+  return (
+    <>
+      <PageTitle title="Resources" />
+      <Loaded load={load} what="the resources">
+        {(pages) => (
+          <Resources all={pages.flatMap(({ resources }) => resources)} textOf={({ owner = NO_OWNER }) => owner}>
+            {({ key, owner, updated_by: by, updated_at: at }) => (
+              <li class="row" key={key}>
+                <span class="grow lines">
+                  <KeyName name={key} />
+                  <small>
+                    Written by {by}, <Time at={at} />
+                  </small>
+                </span>
+                {owner === undefined ? <span class="muted">{NO_OWNER}</span> : <a href={links.stack(owner)}>{owner}</a>}
+              </li>
+            )}
+          </Resources>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+export function OwnedResources({ stack: { name } }: StackProps): JSX.Element {
+  const load = useLoad(() => allPages((query) => api.call('listOwned', { params: { stack: name }, query })));
+  return (
+    <Loaded load={load} what="the resources">
+      {(pages) => (
+        <Resources all={pages.flatMap(({ resources }) => resources)} textOf={({ live_id: id }) => id}>
+          {({ key, live_id: id, since_revision: since, protect }) => (
+            <li class="row" key={key}>
+              <span class="grow lines">
+                <span>
+                  <KeyName name={key} /> {protect && <Badge label={['info', 'Protected']} />}
+                </span>
+                <small>{id}</small>
+              </span>
+              <a href={links.revision(name, since)}>Since revision {since}</a>
+            </li>
+          )}
+        </Resources>
+      )}
+    </Loaded>
+  );
+}
+
+interface ResourcesProps<Row> {
+  all: readonly Row[];
+  /** What a search looks at besides the key. */
+  textOf: (row: Row) => string | undefined;
+  children: (row: Row) => ComponentChildren;
+}
+
+function Resources<Row extends { key: string }>({ all, textOf, children }: ResourcesProps<Row>): JSX.Element {
+  const [search, setSearch] = useState('');
+  const found = all.filter((row) => matches(search, row.key, textOf(row)));
+  if (all.length === 0) {
+    return (
+      <Empty title="No resources">
+        <p>A stack owns what it creates or adopts. Apply one, and its resources appear here.</p>
+      </Empty>
+    );
+  }
+  return (
+    <Section title={counted(found.length, 'resource')} aside={<Search label="Search the resources" value={search} onChange={setSearch} />}>
+      <List items={found} first={100}>
+        {children}
+      </List>
+      {found.length === 0 && <NoMatch />}
+    </Section>
+  );
+}

@@ -1,0 +1,93 @@
+import type { JSX } from 'preact';
+import type { RevisionDetail, Stack } from '../../../contract/answers.ts';
+import { api } from '../../api.ts';
+import { lossesOf, type Entry } from '../../plan/outline.ts';
+import { DecisionBar, Recap } from '../../plan/plan-review.tsx';
+import { useMay, useMe } from '../../session.ts';
+import { Confirm } from '../../ui/confirm.tsx';
+import { Field, textOf } from '../../ui/form.tsx';
+
+interface DecisionProps {
+  stack: Stack;
+  revision: RevisionDetail;
+  reload: () => void;
+}
+
+const REASON = (
+  <Field label="Reason" hint="Optional. It stays with the revision.">
+    <input name="reason" maxLength={1000} autocomplete="off" />
+  </Field>
+);
+
+export function Decision(props: DecisionProps & { entries: readonly Entry[] }): JSX.Element {
+  const { stack, revision, entries, reload } = props;
+  const { plan, number, operation } = revision;
+  const params = { stack: stack.name, revision: number };
+  const me = useMe();
+  const mayApprove = useMay('approve', stack);
+  const isOwn = me.id === revision.token_id;
+
+  if (!mayApprove || (isOwn && !me.admin)) {
+    const note = isOwn ? 'This is your own request. Send this page to an approver.' : 'You may not approve this stack. Send this page to someone who may.';
+    return (
+      <DecisionBar hash={plan.hash} note={note}>
+        <Cancel {...props} />
+      </DecisionBar>
+    );
+  }
+
+  const typed = isOwn || operation === 'destroy' ? stack.name : undefined;
+  async function approve(): Promise<void> {
+    try {
+      const body = { expected_plan_hash: plan.hash, confirm_stack: typed };
+      await api.call('approve', { params, headers: { prefer: 'respond-async' }, body });
+      reload();
+    } catch (error) {
+      // Most refusals end the revision, and the page then says why. Another hash is another plan, though.
+      const { plan_hash: hash, status } = await api.call('getRevision', { params });
+      if (hash === plan.hash && status !== 'pending_approval') reload();
+      else throw error;
+    }
+  }
+  const reject = (form: FormData): Promise<void> =>
+    api.call('reject', { params, body: { reason: textOf(form, 'reason') } }).then(reload);
+
+  return (
+    <DecisionBar hash={plan.hash}>
+      <Confirm label="Reject" question={`Reject revision ${number}?`} answer="Reject it" grave onConfirm={reject}>
+        <p>Nothing is applied.</p>
+        {REASON}
+      </Confirm>
+      <Confirm
+        label="Approve"
+        look="primary"
+        question={operation === 'destroy' ? `Destroy ${stack.name}?` : `Approve revision ${number} of ${stack.name}?`}
+        answer={operation === 'destroy' ? 'Approve and destroy' : 'Approve and apply'}
+        grave={lossesOf(entries).length > 0}
+        typed={typed}
+        onConfirm={approve}
+      >
+        <Recap plan={plan} entries={entries} />
+        {isOwn && <p>This is your own request, which only a sole admin may approve.</p>}
+      </Confirm>
+    </DecisionBar>
+  );
+}
+
+export function Cancel({ stack, revision: { number, status }, reload }: DecisionProps): JSX.Element | null {
+  if (!useMay('apply', stack)) return null;
+  const running = status === 'applying';
+  const params = { stack: stack.name, revision: number };
+  return (
+    <Confirm
+      label={running ? 'Cancel' : 'Withdraw'}
+      question={`${running ? 'Stop' : 'Withdraw'} revision ${number}?`}
+      answer={running ? 'Stop the run' : 'Withdraw it'}
+      grave
+      onConfirm={(form) => api.call('cancel', { params, body: { reason: textOf(form, 'reason') } }).then(reload)}
+    >
+      <p>{running ? 'Calls in flight finish, and nothing new starts. What is applied stays.' : 'Nothing is applied.'}</p>
+      {REASON}
+    </Confirm>
+  );
+}

@@ -1,0 +1,43 @@
+import type { JSX } from 'preact';
+import type { Revision } from '../../../model/stack.ts';
+import { commitAddress } from '../../format.ts';
+import { Outside, Time } from '../../ui/text.tsx';
+
+export function revisionTitle({ number, operation, rollback_of: earlier, emergency }: Revision): string {
+  if (operation === 'apply') return `Revision ${number}`;
+  const rollback = `${emergency ? 'emergency ' : ''}rollback to ${earlier}`;
+  return `Revision ${number}: ${operation === 'rollback' ? rollback : operation}`;
+}
+
+/** Who asked, when, and from which commit. */
+export function Origin({ revision, brief }: { revision: Revision; brief?: boolean }): JSX.Element {
+  const { actor, git_repo: repository, git_sha: sha, git_ref: ref, ci_run_url: run, expires_at: expiry } = revision;
+  return (
+    <p class="facts">
+      <span>
+        By <b>{actor}</b>, <Time at={revision.created_at} />
+      </span>
+      {(sha ?? ref) !== undefined && (
+        <span title={repository}>
+          {sha !== undefined && (
+            <Outside to={commitAddress(repository, sha)}>
+              <code>{sha.slice(0, 7)}</code>
+            </Outside>
+          )}{' '}
+          {ref !== undefined && `on ${ref.replace(/^refs\/heads\//, '')}`}
+        </span>
+      )}
+      {!brief && run !== undefined && <Outside to={run}>CI run</Outside>}
+      {revision.approved_by !== undefined && (
+        <span>
+          Approved by <b>{revision.approved_by}</b>
+        </span>
+      )}
+      {!brief && revision.status === 'pending_approval' && expiry !== undefined && (
+        <span>
+          Expires <Time at={expiry} />
+        </span>
+      )}
+    </p>
+  );
+}

@@ -1,0 +1,84 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { Stack } from '../../../contract/answers.ts';
+import { links } from '../../../contract/links.ts';
+import { api } from '../../api.ts';
+import { useLoad } from '../../loading.ts';
+import { useMe } from '../../session.ts';
+import { Loaded, Notice } from '../../ui/states.tsx';
+import { PageTitle, Time, useTitle } from '../../ui/text.tsx';
+
+const TABS = {
+  Overview: links.stack,
+  History: links.history,
+  Drift: links.drift,
+  Resources: links.stackResources,
+  State: links.state,
+  Settings: links.settings,
+};
+
+export interface StackProps {
+  stack: Stack;
+  reload: () => void;
+}
+
+interface FrameProps {
+  name: string;
+  tab: keyof typeof TABS;
+  show: (props: StackProps) => ComponentChildren;
+}
+
+/** The heading and tabs that the views of one stack share. */
+export function StackFrame({ name, tab, show }: FrameProps): JSX.Element {
+  useTitle(`${tab} of ${name}`);
+  const { admin } = useMe();
+  const load = useLoad(() => api.call('getStack', { params: { stack: name } }), 10_000);
+  return (
+    <>
+      <header>
+        <PageTitle title={name} />
+        <nav class="tabs" aria-label="Stack">
+          {Object.entries(TABS)
+            .filter(([label]) => admin || label !== 'Settings')
+            .map(([label, link]) => (
+              <a href={link(name)} aria-current={label === tab ? 'page' : undefined}>
+                {label}
+              </a>
+            ))}
+        </nav>
+      </header>
+      <Loaded load={load} what="the stack">
+        {(stack) => show({ stack, reload: load.reload })}
+      </Loaded>
+    </>
+  );
+}
+
+/** The way back from a review, which has no room for tabs. */
+export function Trail({ stack }: { stack: string }): JSX.Element {
+  return (
+    <nav class="trail" aria-label="Stack">
+      <a href={links.stack(stack)}>{stack}</a>
+      <a href={links.history(stack)}>History</a>
+    </nav>
+  );
+}
+
+export function Stops({ stack }: { stack: Stack }): JSX.Element {
+  const { frozen_until: thaw, pinned_revision: pin } = stack;
+  return (
+    <>
+      {thaw !== undefined && (
+        <Notice tone="info" title="Frozen">
+          <p>
+            The stack takes no change or approval until <Time at={thaw} exact />.
+          </p>
+        </Notice>
+      )}
+      {pin !== undefined && (
+        <Notice tone="info" title={`Pinned to revision ${pin}`}>
+          <p>The stack takes nothing but a rollback to it, until an admin unpins it in its history.</p>
+        </Notice>
+      )}
+    </>
+  );
+}

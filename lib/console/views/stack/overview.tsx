@@ -1,0 +1,126 @@
+import type { JSX } from 'preact';
+import type { Stack } from '../../../contract/answers.ts';
+import { links } from '../../../contract/links.ts';
+import type { Sync } from '../../../contract/routes/sync.ts';
+import { api } from '../../api.ts';
+import { counted, money } from '../../format.ts';
+import { noneIfAbsent, useLoad } from '../../loading.ts';
+import { useMe } from '../../session.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { Confirm } from '../../ui/confirm.tsx';
+import { List } from '../../ui/lists.tsx';
+import { Loaded, Notice } from '../../ui/states.tsx';
+import { Outside, Section, Time } from '../../ui/text.tsx';
+import { NoRevisions, RevisionRow } from '../history/revision-row.tsx';
+import { boundsText, SYNC_LABELS } from '../stacks/standing.ts';
+import { Stops, type StackProps } from './frame.tsx';
+
+export function Overview({ stack, reload }: StackProps): JSX.Element {
+  const { name, latest_revision: latest, latest_status: status, drift, monthly_cost: cost } = stack;
+  return (
+    <>
+      {status === 'pending_approval' && (
+        <Notice tone="warning" title={`Revision ${latest} awaits approval`}>
+          <a href={links.revision(name, latest)}>Review it</a>
+        </Notice>
+      )}
+      <Lock stack={stack} reload={reload} />
+      <Stops stack={stack} />
+      <div class="tiles">
+        <div class="card tile">
+          <h2>Monthly cost</h2>
+          <p class="figure">{cost === undefined ? '—' : money(cost)}</p>
+          <small>{cost === undefined ? 'No estimate' : 'Estimated at list prices'}</small>
+        </div>
+        <div class="card tile">
+          <h2>Drift</h2>
+          <p class="figure">{drift?.drifted ? counted(drift.count, 'resource') : drift ? 'None' : '—'}</p>
+          <small>
+            <a href={links.drift(name)}>{drift ? <>Checked <Time at={drift.checked_at} /></> : 'Not checked yet'}</a>
+          </small>
+        </div>
+        <div class="card tile">
+          <h2>Approval</h2>
+          <p class="figure">{stack.require_approval ? 'Always' : 'By policy'}</p>
+          <small>{boundsText(stack)}</small>
+        </div>
+      </div>
+      <Recent key={`${latest} ${status}`} stack={stack} />
+    </>
+  );
+}
+
+function Lock({ stack: { name, lock }, reload }: StackProps): JSX.Element | null {
+  const { admin } = useMe();
+  if (lock === undefined) return null;
+  return (
+    <Notice tone="info" title={`Locked by revision ${lock.revision}`}>
+      <p>
+        {lock.actor} began it <Time at={lock.since} />. <a href={links.revision(name, lock.revision)}>Follow the run</a>
+      </p>
+      {admin && (
+        <Confirm
+          label="Unlock"
+          question={`Unlock ${name}?`}
+          answer="End the run"
+          grave
+          onConfirm={() => api.call('unlock', { params: { stack: name } }).then(reload)}
+        >
+          <p>This cuts off the run’s worker and ends the revision. Try cancelling it first.</p>
+        </Confirm>
+      )}
+    </Notice>
+  );
+}
+
+function Recent({ stack }: { stack: Stack }): JSX.Element {
+  const params = { stack: stack.name };
+  const load = useLoad(() =>
+    Promise.all([
+      api.call('listRevisions', { params, query: { limit: 5 } }),
+      stack.sync_state && api.call('getSync', { params }).catch(noneIfAbsent),
+    ]),
+  );
+  return (
+    <Loaded load={load} what="the latest revisions">
+      {([{ revisions }, sync]) => (
+        <>
+          {sync && <GitSync {...sync} />}
+          {revisions.length === 0 ? (
+            <NoRevisions stack={stack.name} />
+          ) : (
+            <Section title="Latest revisions" aside={<a href={links.history(stack.name)}>All history</a>}>
+              <List items={revisions}>{(revision) => <RevisionRow stack={stack} revision={revision} />}</List>
+            </Section>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function GitSync({ config, status }: Sync): JSX.Element {
+  return (
+    <Section title="Git sync">
+      <div class="card tile">
+        <p class="row">
+          <span class="grow">
+            <Outside to={config.repo_url}>{config.repo_url}</Outside>
+          </span>
+          <Badge label={SYNC_LABELS[status.state]} />
+        </p>
+        <p class="facts">
+          <span>Branch {config.branch}</span>
+          {config.path && <span>{config.path}</span>}
+          {status.commit && <code>{status.commit.slice(0, 7)}</code>}
+          {status.checked_at && (
+            <span>
+              Checked <Time at={status.checked_at} />
+            </span>
+          )}
+        </p>
+        {status.error && <p class="error danger">{status.error}</p>}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,122 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Stack } from '../../../contract/answers.ts';
+import { links } from '../../../contract/links.ts';
+import { api } from '../../api.ts';
+import { counted, money } from '../../format.ts';
+import { statusLabel } from '../../labels.ts';
+import { allPages, useLoad } from '../../loading.ts';
+import { useMe } from '../../session.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { List, NoMatch, Search } from '../../ui/lists.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { Commands, PageTitle, useTitle } from '../../ui/text.tsx';
+import { boundsText, byUrgency, FILTERS, flagsOf, isFound } from './standing.ts';
+
+export function StacksView(): JSX.Element {
+  useTitle('Stacks');
+  const load = useLoad(async () => {
+    const pages = await allPages((query) => api.call('listStacks', { query }));
+    return byUrgency(pages.flatMap(({ stacks }) => stacks));
+  }, 15_000);
+  const { value: all = [] } = load;
+  const total = all.reduce((sum, stack) => sum + Number(stack.monthly_cost ?? 0), 0);
+  return (
+    <>
+      <PageTitle title="Stacks">
+        {total > 0 && (
+          <span class="muted">
+            {counted(all.length, 'stack')}, {money(total)} a month
+          </span>
+        )}
+      </PageTitle>
+      <Loaded load={load} what="the stacks">
+        {(stacks) => (stacks.length === 0 ? <FirstSteps /> : <Stacks stacks={stacks} />)}
+      </Loaded>
+    </>
+  );
+}
+
+function Stacks({ stacks }: { stacks: readonly Stack[] }): JSX.Element {
+  const [search, setSearch] = useState('');
+  const [filter, setFilter] = useState('All');
+  const found = stacks.filter((stack) => isFound(stack, search));
+  const groups = Object.entries({ All: () => true, ...FILTERS }).map(([label, test]) => ({
+    label,
+    members: found.filter(test),
+  }));
+  const shown = groups.find(({ label }) => label === filter)?.members ?? [];
+  return (
+    <section aria-label="Stacks">
+      <div class="heading">
+        <div class="choices" role="group" aria-label="Filter">
+          {groups
+            .filter(({ label, members }) => members.length > 0 || label === filter || label === 'All')
+            .map(({ label, members }) => (
+              <button key={label} aria-pressed={label === filter} onClick={() => setFilter(label)}>
+                {label} <span class="muted">{members.length}</span>
+              </button>
+            ))}
+        </div>
+        <Search label="Search the stacks" value={search} onChange={setSearch} />
+      </div>
+      <List items={shown} first={100}>
+        {(stack) => <StackRow key={stack.name} stack={stack} />}
+      </List>
+      {shown.length === 0 && <NoMatch />}
+    </section>
+  );
+}
+
+function StackRow({ stack }: { stack: Stack }): JSX.Element {
+  const { name, latest_revision: latest, latest_status: status, monthly_cost: cost, awaits_you: mine } = stack;
+  return (
+    <li class="stack">
+      <span class="lines">
+        <a class="title" href={links.stack(name)}>
+          {name}
+        </a>
+        <small>{boundsText(stack)}</small>
+      </span>
+      <span class="badges">
+        {mine ? (
+          <a class="button primary small" href={links.revision(name, latest)}>
+            Review revision {latest}
+          </a>
+        ) : (
+          <Badge label={status ? statusLabel(status, stack.latest_code) : ['neutral', 'Never applied']} />
+        )}
+        {flagsOf(stack).map((label) => (
+          <Badge label={label} />
+        ))}
+      </span>
+      <span class="amount">
+        {cost !== undefined && (
+          <>
+            {money(cost)}
+            <small>/mo</small>
+          </>
+        )}
+      </span>
+    </li>
+  );
+}
+
+function FirstSteps(): JSX.Element {
+  const { admin } = useMe();
+  if (!admin) {
+    return (
+      <Empty title="No stack that you may read">
+        <p>Ask an admin for a grant on a stack or its project.</p>
+      </Empty>
+    );
+  }
+  return (
+    <Empty title="No stacks yet">
+      <p>Make a starter folder, read its plan, and apply it. The stack then appears here.</p>
+      <Commands
+        lines={[`plumbline login ${location.origin}`, 'plumbline init infra', 'plumbline plan -f infra', 'plumbline apply -f infra']}
+      />
+    </Empty>
+  );
+}

@@ -1,0 +1,55 @@
+import type { Stack } from '../../../contract/answers.ts';
+import type { SyncStatus } from '../../../contract/routes/sync.ts';
+import { compareText } from '../../../model/json.ts';
+import { matches } from '../../format.ts';
+import { harmlessEnding, type Label } from '../../labels.ts';
+
+export const SYNC_LABELS: Readonly<Record<SyncStatus['state'], Label>> = {
+  waiting: ['neutral', 'Sync waiting'],
+  planned: ['info', 'Sync planned'],
+  held: ['warning', 'Sync held'],
+  pending_approval: ['neutral', 'Sync pending'],
+  applying: ['neutral', 'Syncing'],
+  synced: ['neutral', 'Synced'],
+  rolled_back: ['warning', 'Sync rolled back'],
+  failed: ['danger', 'Sync failed'],
+  disabled: ['neutral', 'Sync off'],
+};
+
+function isFailing({ latest_status: status, latest_code: code, sync_state: sync }: Stack): boolean {
+  return status === 'partial' || (status === 'failed' && !harmlessEnding(code)) || sync === 'failed';
+}
+
+/** In the order of what needs a person most, which is the order of the list too. */
+export const FILTERS = {
+  'Awaits me': (stack: Stack): boolean => stack.awaits_you === true,
+  Failed: isFailing,
+  Pending: (stack: Stack): boolean => stack.latest_status === 'pending_approval',
+  Applying: (stack: Stack): boolean => stack.lock !== undefined,
+  Drifted: (stack: Stack): boolean => stack.drift?.drifted === true,
+};
+
+export function byUrgency(stacks: readonly Stack[]): Stack[] {
+  const tests = [...Object.values(FILTERS), () => true];
+  const rank = (stack: Stack): number => tests.findIndex((test) => test(stack));
+  return stacks.toSorted((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
+}
+
+export function boundsText({ scope, project, environment }: Stack): string {
+  if (project === undefined) return `${scope === 'install' ? 'Installation' : 'Account'} stack`;
+  return environment === undefined ? `Project ${project}` : `Project ${project}, ${environment}`;
+}
+
+export const isFound = (stack: Stack, search: string): boolean => matches(search, stack.name, boundsText(stack));
+
+/** All that holds a stack, or that is amiss with it, besides the status of its latest revision. */
+export function flagsOf({ drift, sync_state: sync, lock, pinned_revision: pin, frozen_until: thaw }: Stack): Label[] {
+  const flags: (Label | false | undefined)[] = [
+    drift?.drifted && ['warning', `${drift.count} drifted`],
+    sync && SYNC_LABELS[sync],
+    lock && ['info', 'Locked'],
+    pin !== undefined && ['info', `Pinned to ${pin}`],
+    thaw !== undefined && ['info', 'Frozen'],
+  ];
+  return flags.filter((flag) => typeof flag === 'object');
+}

@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import { links } from '../../../contract/links.ts';
+import type { StateStatus } from '../../../contract/states.ts';
+import { api } from '../../api.ts';
+import { counted } from '../../format.ts';
+import { allPages, useLoad } from '../../loading.ts';
+import { useMay } from '../../session.ts';
+import { Badge } from '../../ui/badge.tsx';
+import { Confirm } from '../../ui/confirm.tsx';
+import { List } from '../../ui/lists.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { Commands, Section, Time } from '../../ui/text.tsx';
+import type { StackProps } from '../stack/frame.tsx';
+import { Quarantine } from './quarantine.tsx';
+
+export function States({ stack }: StackProps): JSX.Element {
+  const params = { stack: stack.name };
+  const load = useLoad(async () => {
+    const [states, refused] = await Promise.all([
+      allPages((query) => api.call('listStates', { params, query })),
+      allPages((query) => api.call('listQuarantine', { params, query })),
+    ]);
+    return { states: states.flatMap((page) => page.states), refused: refused.flatMap((page) => page.quarantined) };
+  });
+  return (
+    <Loaded load={load} what="the states">
+      {({ states, refused }) => (
+        <>
+          {refused.length > 0 && <Quarantine stack={stack} entries={refused} reload={load.reload} />}
+          {states.length === 0 ? (
+            <Empty title="No Terraform state">
+              <p>Each Module of the stack keeps one here. So does a configuration that you run yourself:</p>
+              <Commands lines={[`plumbline exec --stack ${stack.name} -- tofu apply`]} />
+            </Empty>
+          ) : (
+            <Section title="Terraform states">
+              <List items={states}>
+                {(state) => <StateRow key={state.module} stack={stack} state={state} reload={load.reload} />}
+              </List>
+            </Section>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function StateRow({ stack, state: { module, current, lock }, reload }: StackProps & { state: StateStatus }): JSX.Element {
+  const mayApply = useMay('apply', stack);
+  const params = { stack: stack.name, module };
+  return (
+    <li class="row">
+      <div class="grow lines">
+        <span class="badges">
+          <a class="title" href={links.moduleState(stack.name, module)}>
+            {module}
+          </a>
+          {lock && <Badge label={['info', 'Locked']} />}
+        </span>
+        <p class="facts">
+          {current && (
+            <>
+              <span>
+                Version {current.version}, <Time at={current.created_at} />
+              </span>
+              <span>{counted(current.resources, 'resource')}</span>
+            </>
+          )}
+          {lock && (
+            <span>
+              Locked by {lock.actor}, <Time at={lock.created_at} />
+            </span>
+          )}
+        </p>
+      </div>
+      {lock && mayApply && (
+        <Confirm
+          label="Unlock"
+          question={`Unlock the state of ${module}?`}
+          answer="Free the lock"
+          grave
+          onConfirm={() => api.call('unlockState', { params, body: { id: lock.id } }).then(reload)}
+        >
+          <p>Do this only if the process of {lock.who ?? lock.actor} has ended. Two writers can lose track of resources.</p>
+        </Confirm>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,132 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Output } from '../../contract/routes.ts';
+import type { Grant, Verb } from '../../model/grant.ts';
+import { api } from '../api.ts';
+import { allPages, useLoad } from '../loading.ts';
+import { Badge } from '../ui/badge.tsx';
+import { Confirm } from '../ui/confirm.tsx';
+import { Field, textOf } from '../ui/form.tsx';
+import { List } from '../ui/lists.tsx';
+import { Empty, Loaded, Notice } from '../ui/states.tsx';
+import { PageTitle, Time, useTitle } from '../ui/text.tsx';
+
+type Token = Output<'listTokens'>['tokens'][number];
+type Created = Output<'createToken'>;
+
+export function TokensView(): JSX.Element {
+  useTitle('Tokens');
+  const load = useLoad(async () => {
+    const pages = await allPages((query) => api.call('listTokens', { query }));
+    return pages.flatMap(({ tokens }) => tokens).toSorted((a, b) => b.created_at.localeCompare(a.created_at));
+  });
+  const [created, setCreated] = useState<Created>();
+  function onCreated(token: Created): void {
+    setCreated(token);
+    load.reload();
+  }
+  return (
+    <>
+      <PageTitle title="Tokens">{load.value && <NewToken onCreated={onCreated} />}</PageTitle>
+      {created && (
+        <Notice tone="success" title={`Copy the token of ${created.name} now`}>
+          <p>It is shown only this once.</p>
+          <code class="secret">{created.token}</code>
+        </Notice>
+      )}
+      <Loaded load={load} what="the tokens">
+        {(tokens) =>
+          tokens.length === 0 ? (
+            <Empty title="No tokens yet">
+              <p>Give each person and pipeline one of their own, so that the audit log tells them apart.</p>
+            </Empty>
+          ) : (
+            <List items={tokens}>{(token) => <TokenRow key={token.id} token={token} reload={load.reload} />}</List>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function grantText({ verbs, ...on }: Grant): string {
+  return `${verbs.join(', ')} on ${Object.entries(on).flat().join(' ')}`;
+}
+
+function TokenRow({ token, reload }: { token: Token; reload: () => void }): JSX.Element {
+  const { id, name, admin, grants, expires_at: expiry } = token;
+  return (
+    <li class="row">
+      <div class="grow lines">
+        <span>
+          <b>{name}</b> {admin && <Badge label={['info', 'Admin']} />}
+        </span>
+        {grants.map(grantText).join('; ')}
+        <p class="facts">
+          <span>
+            Made by {token.created_by}, <Time at={token.created_at} />
+          </span>
+          {expiry !== undefined && (
+            <span>
+              {Date.parse(expiry) < Date.now() ? 'Expired' : 'Expires'} <Time at={expiry} />
+            </span>
+          )}
+        </p>
+      </div>
+      <Confirm
+        label="Revoke"
+        question={`Revoke the token of ${name}?`}
+        answer="Revoke it"
+        grave
+        onConfirm={() => api.call('revokeToken', { params: { id } }).then(reload)}
+      >
+        <p>It stops working at once, and can’t be brought back.</p>
+      </Confirm>
+    </li>
+  );
+}
+
+const VERBS: Readonly<Record<Verb, Verb>> = { read: 'read', plan: 'plan', apply: 'apply', jobs: 'jobs', approve: 'approve' };
+
+function NewToken({ onCreated }: { onCreated: (token: Created) => void }): JSX.Element {
+  const [reach, setReach] = useState('stack');
+  async function create(form: FormData): Promise<void> {
+    const grant = { [reach]: textOf(form, 'on'), verbs: Object.values(VERBS).filter((verb) => form.has(verb)) };
+    const rights = reach === 'admin' ? { admin: true } : { grants: [grant] };
+    const body = { name: textOf(form, 'name'), expires_in: textOf(form, 'life') || undefined, ...rights };
+    onCreated(await api.call('createToken', { body }));
+  }
+  return (
+    <Confirm label="New token" look="primary" question="New token" answer="Create it" onConfirm={create}>
+      <Field label="Holder">
+        <input name="name" required maxLength={128} autocomplete="off" />
+      </Field>
+      <Field label="Rights on">
+        <select value={reach} onChange={({ currentTarget }) => setReach(currentTarget.value)}>
+          <option value="stack">One stack</option>
+          <option value="project">One project</option>
+          <option value="account">One cloud account</option>
+          <option value="admin">Everything, as an admin</option>
+        </select>
+      </Field>
+      {reach !== 'admin' && (
+        <>
+          <Field label={`Name of the ${reach}`}>
+            <input name="on" required autocomplete="off" autocapitalize="none" />
+          </Field>
+          <div class="badges" role="group" aria-label="Verbs">
+            {Object.values(VERBS).map((verb) => (
+              <label class="check">
+                <input type="checkbox" name={verb} defaultChecked={verb === 'read'} />
+                {verb}
+              </label>
+            ))}
+          </div>
+        </>
+      )}
+      <Field label="Expires after" hint="Like 12h or 90d. Leave it empty for a token that lasts.">
+        <input name="life" defaultValue="90d" autocomplete="off" />
+      </Field>
+    </Confirm>
+  );
+}

@@ -1,0 +1,67 @@
+import type { JSX } from 'preact';
+import { links } from '../../contract/links.ts';
+import type { Place } from '../place.ts';
+import { Empty } from '../ui/states.tsx';
+import { PageTitle, useTitle } from '../ui/text.tsx';
+import { AuditView } from './audit.tsx';
+import { Drift } from './drift/drift.tsx';
+import { Diff } from './history/diff.tsx';
+import { History } from './history/history.tsx';
+import { RollbackView } from './history/rollback.tsx';
+import { OwnedResources, ResourcesView } from './resources.tsx';
+import { RevisionView } from './revision/revision.tsx';
+import { StackFrame } from './stack/frame.tsx';
+import { Overview } from './stack/overview.tsx';
+import { Settings } from './stack/settings.tsx';
+import { StacksView } from './stacks/stacks.tsx';
+import { ModuleState } from './state/module-state.tsx';
+import { States } from './state/states.tsx';
+import { TokensView } from './tokens.tsx';
+
+export function View({ place }: { place: Place | undefined }): JSX.Element {
+  if (place === undefined) return <NoSuchView />;
+  const { view, stack, revision, module, from, to } = place;
+  switch (view) {
+    case 'stacks':
+    case 'signIn':
+      return <StacksView />;
+    case 'resources':
+      return <ResourcesView />;
+    case 'audit':
+      return <AuditView />;
+    case 'tokens':
+      return <TokensView />;
+    case 'revision':
+      return <RevisionView stack={stack} revision={revision} />;
+    case 'rollback':
+      return <RollbackView stack={stack} revision={revision} />;
+    case 'stack':
+      return <StackFrame name={stack} tab="Overview" show={(props) => <Overview {...props} />} />;
+    case 'history':
+      return <StackFrame name={stack} tab="History" show={(props) => <History {...props} />} />;
+    case 'diff':
+      return <StackFrame name={stack} tab="History" show={(props) => <Diff {...props} from={from} to={to} />} />;
+    case 'drift':
+      return <StackFrame name={stack} tab="Drift" show={(props) => <Drift {...props} />} />;
+    case 'stackResources':
+      return <StackFrame name={stack} tab="Resources" show={(props) => <OwnedResources {...props} />} />;
+    case 'state':
+      return <StackFrame name={stack} tab="State" show={(props) => <States {...props} />} />;
+    case 'moduleState':
+      return <StackFrame name={stack} tab="State" show={(props) => <ModuleState {...props} module={module} />} />;
+    case 'settings':
+      return <StackFrame name={stack} tab="Settings" show={(props) => <Settings {...props} />} />;
+  }
+}
+
+function NoSuchView(): JSX.Element {
+  useTitle('Not found');
+  return (
+    <>
+      <PageTitle title="Not found" />
+      <Empty title="The console has no such page">
+        <a href={links.stacks()}>Go to the stacks</a>
+      </Empty>
+    </>
+  );
+}

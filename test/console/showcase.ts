@@ -1,0 +1,82 @@
+// An installation with some history, for the screenshots.
+import { createHash } from 'node:crypto';
+import { accountSpec, bucket, instance, network } from '../support/cloud.ts';
+import { app, doc, refusal } from '../support/installation.ts';
+import { ec2Error, failing, type Relay } from '../support/moto-relay.ts';
+import { records, stateText } from './samples.ts';
+import type { Stage } from './stage.ts';
+
+const commit = (subject: string) => ({
+  git_repo: 'https://git.example.com/shop/infra.git',
+  git_ref: 'refs/heads/main',
+  git_sha: createHash('sha1').update(subject).digest('hex'),
+  ci_run_url: 'https://git.example.com/shop/infra/actions/runs/1',
+});
+
+const PROJECT = doc('Project', 'shop', { runtime: { account: 'main', network: 'main' } });
+const ORDERS = doc('Database', 'orders', { project: 'shop', engine: 'postgres', version: 16 });
+const web = (release: string, replicas: number) =>
+  app('web', {
+    image: `registry.example.com/web:${release}`,
+    port: 8080,
+    replicas,
+    resources: { cpu: 0.5, memory: '1Gi' },
+    env: { DATABASE_URL: { from: 'orders.url' } },
+  });
+
+export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
+  const put = (key: string, spec: object) => admin.call('putResource', { params: { key }, body: { spec } });
+  const grants = ['shop', 'billing', 'search', 'data'].map((project) => ({ project, verbs: ['apply'] }));
+  const ci = await person('github-ci', ...grants, { account: 'main', verbs: ['apply'] });
+  const lead = await person('release-lead');
+  await put('Setting/network.allow_private_addresses', { value: 'true' });
+  await put('CloudAccount/main', accountSpec(aws.endpoint));
+  for (const [name, project] of [['shop-prod', 'shop'], ['data-lake', 'data']])
+    await admin.call('createStack', { body: { name, project, cloud_accounts: ['main'], allow_prune: true } });
+
+  const base = [PROJECT, network(), bucket()];
+  const exports = bucket({}, 'old-exports');
+  await ci.apply('shop-prod', [...base, exports, instance()], commit('Begin'));
+  await ci.apply('shop-prod', [...base, exports, instance(), ORDERS, web('1.4.0', 1)], commit('Add the shop'));
+  await ci.apply('shop-prod', [...base, exports, instance(), ORDERS, web('1.4.2', 2)], commit('Scale'));
+  await admin.call('putPolicyRule', {
+    params: { name: 'large-rise' },
+    body: { when: 'cost.diff > 50', effect: 'require_approval', message: 'Finance approves a rise of over $50 a month' },
+  });
+  const larger = instance({ shape: { cpu: 2, memoryGB: 4, arch: 'arm64' } });
+  const cache = doc('Database', 'sessions', { project: 'shop', engine: 'redis', version: 7 });
+  await ci.apply('shop-prod', [...base, larger, ORDERS, cache, web('1.5.0', 4)], { ...commit('Grow'), prune: true, confirm_destroy: 'shop-prod' });
+
+  await ci.apply('billing', records('billing', 'billing:7'), commit('Bill'));
+  await ci.apply('billing', records('billing', 'billing:8', 3), commit('Bill more'));
+  const { spec } = await admin.call('getResource', { params: { key: 'App/billing-api' } });
+  const edited = { ...spec, service: { ...spec.service, image: 'billing:8-hotfix', replicas: 6 } };
+  await lead.call('putResource', { params: { key: 'App/billing-api' }, body: { spec: edited } });
+  await lead.call('deleteResource', { params: { key: 'App/billing-worker' } });
+  await admin.call('checkDrift', { params: { stack: 'billing' } });
+  await ci.apply('search', records('search', 'search:2'), commit('Search'));
+  await admin.call('pin', { params: { stack: 'search' } });
+
+  const push = (content: string) => ci.call('pushState', { params: { stack: 'billing', module: 'dns' }, body: { content } });
+  await push(stateText(1, { api: '192.0.2.10' }));
+  await push(stateText(2, { api: '192.0.2.20', invoices: '192.0.2.21' }));
+  await refusal(push(stateText(2, { api: '192.0.2.10', status: '192.0.2.30' })));
+
+  const lake = [doc('Project', 'data'), network({ cidr: '10.8.0.0/16' }, 'lake'), bucket({}, 'raw-events')];
+  const loader = instance({ network: 'lake' }, 'loader');
+  aws.intercept = failing('RunInstances', ec2Error('VcpuLimitExceeded'));
+  await ci.apply('data-lake', [...lake, loader], commit('Fill the lake'));
+  aws.intercept = undefined;
+
+  return {
+    lead,
+    /** Starts revision 2 of `data-lake`, which runs until the function that this gives is called. */
+    async holdRun() {
+      let release = () => {};
+      const released = new Promise<void>((resolve) => (release = resolve));
+      aws.intercept = async (call, forward) => (call.action === 'RunInstances' && (await released), forward());
+      await ci.begin('data-lake', [...lake, loader, bucket({}, 'clean-events')], commit('Try again'));
+      return release;
+    },
+  };
+}
