@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server } from 'node:net';
 import { buildApp } from 'fauxqs';
-import { vi } from 'vitest';
+import pRetry from 'p-retry';
 
 export interface Emulator {
   endpoint: string;
@@ -46,7 +46,7 @@ export async function startMoto(): Promise<Emulator> {
   const exited = once(moto, 'exit');
   const close = () => (moto.kill(), exited);
   try {
-    await vi.waitFor(() => fetch(`${endpoint}/moto-api/`), { timeout: 50_000, interval: 200 });
+    await pRetry(() => fetch(`${endpoint}/moto-api/`), { retries: 250, factor: 1, minTimeout: 200 });
   } catch (error) {
     await close();
     throw error;
