@@ -6,7 +6,10 @@ const endpoints = Object.fromEntries(ROUTE_IDS.map((id) => [id, endpointOf(id)])
 
 /** The console's `app.js` and `app.css`. */
 export const CONSOLE_APP: BuildOptions = {
-  entryPoints: ['lib/console/main.tsx', 'lib/console/styles/app.css'].map((path) => ({ in: path, out: 'app' })),
+  entryPoints: ['lib/console/main.tsx', 'lib/console/styles/app.css'].map((path) => ({
+    in: path,
+    out: 'app',
+  })),
   outdir: 'dist/console',
   platform: 'browser',
   target: ['chrome123', 'firefox128', 'safari17.5'],

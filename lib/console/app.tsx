@@ -21,7 +21,8 @@ export function App(): JSX.Element {
   }, []);
 
   // The form stands in for the view at the view's own address, so that a link survives signing in.
-  if (signedOut || place?.view === 'signIn') return <SignIn key={visit} onSignedIn={() => setSignedOut(false)} />;
+  if (signedOut || place?.view === 'signIn')
+    return <SignIn key={visit} onSignedIn={() => setSignedOut(false)} />;
   return <Shell place={place} visit={visit} />;
 }
 

@@ -36,7 +36,8 @@ function decoded(segment: string): string {
   }
 }
 
-const numberIn = (text: string | null): number | undefined => (/^\d{1,9}$/.test(text ?? '') ? Number(text) : undefined);
+const numberIn = (text: string | null): number | undefined =>
+  /^\d{1,9}$/.test(text ?? '') ? Number(text) : undefined;
 
 const bare = (address: string): string => address.replace(/\/?(\?.*)?$/, '');
 

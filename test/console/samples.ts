@@ -3,7 +3,9 @@ import { app, doc } from '../support/installation.ts';
 /** A project with two apps, which are records only. */
 export const records = (project: string, image: string, replicas = 1) => [
   doc('Project', project),
-  ...['api', 'worker'].map((part) => app(`${project}-${part}`, { image, port: 8080, replicas }, {}, { project })),
+  ...['api', 'worker'].map((part) =>
+    app(`${project}-${part}`, { image, port: 8080, replicas }, {}, { project }),
+  ),
 ];
 
 /** A Terraform state that tracks one DNS record for each name. */
@@ -15,5 +17,12 @@ export function stateText(serial: number, addresses: Record<string, string>) {
     provider: 'provider["registry.opentofu.org/hashicorp/aws"]',
     instances: [{ schema_version: 2, attributes: { id: name, type: 'A', records: [address] } }],
   }));
-  return JSON.stringify({ version: 4, terraform_version: '1.11.0', serial, lineage: 'dns', outputs: {}, resources });
+  return JSON.stringify({
+    version: 4,
+    terraform_version: '1.11.0',
+    serial,
+    lineage: 'dns',
+    outputs: {},
+    resources,
+  });
 }

@@ -34,7 +34,10 @@ const VIEWS = {
 /** As tall as the page, so that what sticks to the foot of the window hides nothing. */
 async function wholePage(page: Page, width: number, path: string) {
   await page.setViewportSize({ width, height: 400 });
-  await page.setViewportSize({ width, height: await page.evaluate(() => document.documentElement.scrollHeight) });
+  await page.setViewportSize({
+    width,
+    height: await page.evaluate(() => document.documentElement.scrollHeight),
+  });
   await page.screenshot({ path });
 }
 
@@ -54,7 +57,8 @@ try {
       await show(page, address);
       for (const colorScheme of ['light', 'dark'] as const) {
         await page.emulateMedia({ colorScheme });
-        for (const { width } of [WIDE, NARROW]) await wholePage(page, width, join(folder, `${name}-${width}-${colorScheme}.png`));
+        for (const { width } of [WIDE, NARROW])
+          await wholePage(page, width, join(folder, `${name}-${width}-${colorScheme}.png`));
       }
     }
     release();

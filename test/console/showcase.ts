@@ -31,21 +31,36 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   const lead = await person('release-lead');
   await put('Setting/network.allow_private_addresses', { value: 'true' });
   await put('CloudAccount/main', accountSpec(aws.endpoint));
-  for (const [name, project] of [['shop-prod', 'shop'], ['data-lake', 'data']])
+  for (const [name, project] of [
+    ['shop-prod', 'shop'],
+    ['data-lake', 'data'],
+  ])
     await admin.call('createStack', { body: { name, project, cloud_accounts: ['main'], allow_prune: true } });
 
   const base = [PROJECT, network(), bucket()];
   const exports = bucket({}, 'old-exports');
   await ci.apply('shop-prod', [...base, exports, instance()], commit('Begin'));
-  await ci.apply('shop-prod', [...base, exports, instance(), ORDERS, web('1.4.0', 1)], commit('Add the shop'));
+  await ci.apply(
+    'shop-prod',
+    [...base, exports, instance(), ORDERS, web('1.4.0', 1)],
+    commit('Add the shop'),
+  );
   await ci.apply('shop-prod', [...base, exports, instance(), ORDERS, web('1.4.2', 2)], commit('Scale'));
   await admin.call('putPolicyRule', {
     params: { name: 'large-rise' },
-    body: { when: 'cost.diff > 50', effect: 'require_approval', message: 'Finance approves a rise of over $50 a month' },
+    body: {
+      when: 'cost.diff > 50',
+      effect: 'require_approval',
+      message: 'Finance approves a rise of over $50 a month',
+    },
   });
   const larger = instance({ shape: { cpu: 2, memoryGB: 4, arch: 'arm64' } });
   const cache = doc('Database', 'sessions', { project: 'shop', engine: 'redis', version: 7 });
-  await ci.apply('shop-prod', [...base, larger, ORDERS, cache, web('1.5.0', 4)], { ...commit('Grow'), prune: true, confirm_destroy: 'shop-prod' });
+  await ci.apply('shop-prod', [...base, larger, ORDERS, cache, web('1.5.0', 4)], {
+    ...commit('Grow'),
+    prune: true,
+    confirm_destroy: 'shop-prod',
+  });
 
   await ci.apply('billing', records('billing', 'billing:7'), commit('Bill'));
   await ci.apply('billing', records('billing', 'billing:8', 3), commit('Bill more'));
@@ -57,7 +72,8 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   await ci.apply('search', records('search', 'search:2'), commit('Search'));
   await admin.call('pin', { params: { stack: 'search' } });
 
-  const push = (content: string) => ci.call('pushState', { params: { stack: 'billing', module: 'dns' }, body: { content } });
+  const push = (content: string) =>
+    ci.call('pushState', { params: { stack: 'billing', module: 'dns' }, body: { content } });
   await push(stateText(1, { api: '192.0.2.10' }));
   await push(stateText(2, { api: '192.0.2.20', invoices: '192.0.2.21' }));
   await refusal(push(stateText(2, { api: '192.0.2.10', status: '192.0.2.30' })));
@@ -74,7 +90,10 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
     async holdRun() {
       let release = () => {};
       const released = new Promise<void>((resolve) => (release = resolve));
-      aws.intercept = async (call, forward) => (call.action === 'RunInstances' && (await released), forward());
+      aws.intercept = async (call, forward) => (
+        call.action === 'RunInstances' && (await released),
+        forward()
+      );
       await ci.begin('data-lake', [...lake, loader, bucket({}, 'clean-events')], commit('Try again'));
       return release;
     },

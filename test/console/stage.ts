@@ -35,7 +35,8 @@ export async function openStage() {
       begin,
       /** Waits for the run to end, but not for an approval. */
       apply: (...request: Parameters<typeof begin>) => ended(begin(...request)),
-      approve: (stack: string, revision: number) => ended(client.call('approve', { params: { stack, revision } })),
+      approve: (stack: string, revision: number) =>
+        ended(client.call('approve', { params: { stack, revision } })),
     };
   }
   const admin = as(service.adminToken);
@@ -71,5 +72,7 @@ export type Person = Stage['admin'];
 /** Opens an address, and waits until the view has all that it loads. */
 export async function show(page: Page, address: string) {
   await page.goto(address);
-  await page.waitForFunction(() => document.querySelector('h1, [role=alert]') && !document.querySelector('.loading'));
+  await page.waitForFunction(
+    () => document.querySelector('h1, [role=alert]') && !document.querySelector('.loading'),
+  );
 }

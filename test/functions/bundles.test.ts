@@ -81,6 +81,28 @@ test("the console bundle answers API Gateway's default route with not_found", as
   expect([result.statusCode, JSON.parse(result.body).code]).toEqual([404, 'not_found']);
 });
 
+test('the console bundle carries the app, and keeps a session within its permissions', async () => {
+  const { invoke } = await emulatedAccount();
+  const call = (event: object) => invoke('console', event, ['S3', 'SQS']);
+  const get = async (path: string) =>
+    (await call(httpEvent('GET /console/{path+}', { params: { path } }))).result;
+  const [, script = ''] = /src="\/console\/([^"]+)"/.exec((await get('')).body) ?? [];
+  expect((await get(script)).body).toBe(await readFile('dist/console/app.js', 'utf8'));
+
+  const page = { origin: 'https://plumbline.example.com', 'plumbline-browser-key': 'k'.repeat(36) };
+  const { result, tableCalls } = await call(
+    httpEvent('POST /api/v1/session', { headers: page, body: { token: ADMIN_TOKEN } }),
+  );
+  const writes = tableCalls.filter(({ action }) => !READS.includes(action));
+  expect(writes.map(({ body }) => /"(pass|audit)#/.exec(body)?.[1])).toEqual(['audit', 'pass']);
+  const cookies = [result.cookies[0].split(';')[0]];
+  const me = await invoke('control-plane', {
+    ...httpEvent('GET /api/v1/whoami', { headers: page }),
+    cookies,
+  });
+  expect(JSON.parse(me.result.body).name).toBe('admin');
+});
+
 test('only the worker is deployed with the clients that provision', async () => {
   const files = (await readFile('dist/manifest.txt', 'utf8'))
     .split('\n')

@@ -42,7 +42,12 @@ export const NARROW = { width: 380, height: 760 };
 
 /** A page with cookies of its own. `faults` gathers its exceptions, console errors and CSP violations. */
 export async function openPage(browser: Browser, options: BrowserContextOptions) {
-  const context = await browser.newContext({ viewport: WIDE, locale: 'en-US', timezoneId: 'UTC', ...options });
+  const context = await browser.newContext({
+    viewport: WIDE,
+    locale: 'en-US',
+    timezoneId: 'UTC',
+    ...options,
+  });
   const page = await context.newPage();
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(String(error.stack)));

@@ -15,7 +15,9 @@ export function ChangeRow(props: { entry: Entry; search: string; startsOpen: boo
   const title = (
     <>
       <KeyName name={key} /> {lost.length > 0 && <Badge label={['danger', tallyText(lost)]} />}{' '}
-      {change.warnings?.length ? <Badge label={['warning', counted(change.warnings.length, 'warning')]} /> : null}
+      {change.warnings?.length ? (
+        <Badge label={['warning', counted(change.warnings.length, 'warning')]} />
+      ) : null}
     </>
   );
   return (
@@ -26,7 +28,17 @@ export function ChangeRow(props: { entry: Entry; search: string; startsOpen: boo
 }
 
 function Details({ entry: { fate, change }, search }: { entry: Entry; search: string }): JSX.Element {
-  const { fields = [], kept = [], services = [], warnings = [], resources = [], reason, code, file, line } = change;
+  const {
+    fields = [],
+    kept = [],
+    services = [],
+    warnings = [],
+    resources = [],
+    reason,
+    code,
+    file,
+    line,
+  } = change;
   const unchanged = resources.filter(({ action }) => action === 'noop').length;
   return (
     <>

@@ -10,7 +10,13 @@ const OPEN_AT_FIRST = 10;
 const SEARCH_FROM = 8;
 
 /** The items with their field diffs, then `children`, then the graph of the same items. */
-export function Changes({ entries, children }: { entries: readonly Entry[]; children?: ComponentChildren }): JSX.Element {
+export function Changes({
+  entries,
+  children,
+}: {
+  entries: readonly Entry[];
+  children?: ComponentChildren;
+}): JSX.Element {
   const [search, setSearch] = useState('');
   const news = useMemo(() => entries.filter(hasNews), [entries]);
   const found = useMemo(() => searched(news, search), [news, search]);
@@ -24,14 +30,20 @@ export function Changes({ entries, children }: { entries: readonly Entry[]; chil
         <Section
           title="Changes"
           aside={
-            (news.length >= SEARCH_FROM || news.some(({ change }) => (change.resources?.length ?? 0) > 20)) && (
+            (news.length >= SEARCH_FROM ||
+              news.some(({ change }) => (change.resources?.length ?? 0) > 20)) && (
               <Search label="Search the changes" value={search} onChange={setSearch} />
             )
           }
         >
           <List items={found}>
             {(entry, index) => (
-              <ChangeRow key={entry.key} entry={entry} search={search} startsOpen={startsOpen(entry, index)} />
+              <ChangeRow
+                key={entry.key}
+                entry={entry}
+                search={search}
+                startsOpen={startsOpen(entry, index)}
+              />
             )}
           </List>
           {found.length === 0 && <NoMatch />}

@@ -9,7 +9,9 @@ export function CostByResource({ cost }: { cost: PlanCost }): JSX.Element | null
   const all = cost.items.flatMap(({ key, resources }) =>
     resources.map((resource) => ({ ...resource, key, moved: Number(resource.diffMonthlyCost ?? 0) })),
   );
-  const moving = all.filter(({ moved }) => moved !== 0).toSorted((a, b) => Math.abs(b.moved) - Math.abs(a.moved));
+  const moving = all
+    .filter(({ moved }) => moved !== 0)
+    .toSorted((a, b) => Math.abs(b.moved) - Math.abs(a.moved));
   const byUse = all.filter(({ usageBased }) => usageBased).length;
   if (moving.length === 0 && cost.unpriced.length === 0) return null;
   return (

@@ -14,7 +14,10 @@ const EFFECTS: Readonly<Record<Effect, Label>> = {
 
 type Finding = Omit<PolicyFinding, 'rule'> & { rule?: string };
 
-export function Findings(props: { findings: readonly Finding[]; warnings: readonly string[] }): JSX.Element | null {
+export function Findings(props: {
+  findings: readonly Finding[];
+  warnings: readonly string[];
+}): JSX.Element | null {
   const all: Finding[] = [
     ...Object.keys(EFFECTS).flatMap((wanted) => props.findings.filter(({ effect }) => effect === wanted)),
     ...[...new Set(props.warnings)].map((message) => ({ effect: 'warn', message }) as const),

@@ -89,7 +89,9 @@ function inColumns({ nodes, edges }: Excerpt): Drawing {
     const route: Point[] = graph.edge(from, to).points;
     // Every other point is where the edge crosses a column, between that column's boxes.
     const crossings = route.slice(1, -1).filter((_, index) => index % 2 === 1);
-    const passes = crossings.flatMap(({ x, y }) => [-1, 1].map((at) => ({ x: x + (at * NODE_WIDTH) / 2, y })));
+    const passes = crossings.flatMap(({ x, y }) =>
+      [-1, 1].map((at) => ({ x: x + (at * NODE_WIDTH) / 2, y })),
+    );
     return curve([side(from, 1), ...passes, side(to, -1)]);
   });
   const { width = 0, height = 0 } = graph.graph();

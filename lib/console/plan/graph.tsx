@@ -7,7 +7,13 @@ import { LOOKS } from './fate.tsx';
 import { draw, excerpt, NODE_HEIGHT, type Drawing, type Excerpt } from './graph-layout.ts';
 import { gravityOf, type Entry } from './outline.ts';
 
-export function DependencyGraph({ all, wanted }: { all: readonly Entry[]; wanted: readonly Entry[] }): JSX.Element | null {
+export function DependencyGraph({
+  all,
+  wanted,
+}: {
+  all: readonly Entry[];
+  wanted: readonly Entry[];
+}): JSX.Element | null {
   const graph = useMemo(() => excerpt(all, wanted), [all, wanted]);
   if (graph.edges.length === 0 && graph.leftOut === 0) return null;
   return (
@@ -29,8 +35,21 @@ function Picture({ graph }: { graph: Excerpt }): JSX.Element {
   return (
     <div class="card graph" ref={frame}>
       {drawing && (
-        <svg width={drawing.width} height={drawing.height} role="img" aria-label={`The dependency graph. ${inWords}`}>
-          <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+        <svg
+          width={drawing.width}
+          height={drawing.height}
+          role="img"
+          aria-label={`The dependency graph. ${inWords}`}
+        >
+          <marker
+            id="arrow"
+            viewBox="0 0 8 8"
+            refX="8"
+            refY="4"
+            markerWidth="6"
+            markerHeight="6"
+            orient="auto"
+          >
             <path d="M0 0L8 4L0 8z" />
           </marker>
           {drawing.arrows.map((path) => (

@@ -45,7 +45,8 @@ function entryOf(change: Change): Entry {
   const deleted = resources.filter((resource) => resource.action === 'delete').length;
   // A destroy may release a record and still delete its AWS resources.
   if (released && deleted === 0) return { key, change, fate: 'release', losses: [] };
-  if (action === 'delete') return { key, change, fate: action, losses: [{ key, fate: action, along: deleted }] };
+  if (action === 'delete')
+    return { key, change, fate: action, losses: [{ key, fate: action, along: deleted }] };
   const losses = resources.flatMap((resource): Loss[] => {
     const { action: fate, type } = resource;
     return (fate === 'delete' || fate === 'replace') && type !== DISPOSABLE
@@ -90,5 +91,7 @@ export function changedResources(change: Change, search = ''): ResourceChange[] 
 
 export function searched(entries: readonly Entry[], search: string): readonly Entry[] {
   if (search.trim() === '') return entries;
-  return entries.filter(({ key, change }) => matches(search, key) || changedResources(change, search).length > 0);
+  return entries.filter(
+    ({ key, change }) => matches(search, key) || changedResources(change, search).length > 0,
+  );
 }

@@ -12,7 +12,11 @@ export interface Outlined {
   entries: readonly Entry[];
 }
 
-export function PlanReview({ plan, entries, warnings }: Outlined & { warnings: readonly string[] }): JSX.Element {
+export function PlanReview({
+  plan,
+  entries,
+  warnings,
+}: Outlined & { warnings: readonly string[] }): JSX.Element {
   return (
     <>
       <Verdict entries={entries} cost={plan.cost} />
@@ -29,8 +33,15 @@ export function Recap({ plan: { cost, hash }, entries }: Outlined): JSX.Element 
     <>
       <p>
         The plan has {counted(entries.filter(({ fate }) => fate !== 'noop').length, 'change')}
-        {losses.length > 0 && <>, with <b class="danger">{lossText(losses)}</b></>}.
-        {cost && Number(cost.diffTotalMonthlyCost) !== 0 && ` The monthly cost moves by ${moneyMoved(cost.diffTotalMonthlyCost)}.`}
+        {losses.length > 0 && (
+          <>
+            , with <b class="danger">{lossText(losses)}</b>
+          </>
+        )}
+        .
+        {cost &&
+          Number(cost.diffTotalMonthlyCost) !== 0 &&
+          ` The monthly cost moves by ${moneyMoved(cost.diffTotalMonthlyCost)}.`}
       </p>
       <p class="facts">
         <span>
@@ -42,7 +53,15 @@ export function Recap({ plan: { cost, hash }, entries }: Outlined): JSX.Element 
 }
 
 /** Stays in view at the foot of a review. */
-export function DecisionBar({ hash, note, children }: { hash: string; note?: string; children: ComponentChildren }): JSX.Element {
+export function DecisionBar({
+  hash,
+  note,
+  children,
+}: {
+  hash: string;
+  note?: string;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <section class="decision" aria-label="Decision">
       <p class="grow lines">

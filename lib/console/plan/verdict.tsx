@@ -35,7 +35,9 @@ function Losses({ losses }: { losses: readonly Loss[] }): JSX.Element {
             <Fated fate={fate}>
               <KeyName name={key} />{' '}
               <small>
-                {resource ? `${resource.name} · ${resource.type}` : along > 0 && `with ${counted(along, 'resource')}`}
+                {resource
+                  ? `${resource.name} · ${resource.type}`
+                  : along > 0 && `with ${counted(along, 'resource')}`}
               </small>
             </Fated>
           </li>
@@ -75,7 +77,9 @@ function Price({ cost }: { cost?: PlanCost }): JSX.Element {
       ) : (
         <small>This plan has no estimate</small>
       )}
-      {cost && cost.unpriced.length > 0 && <small class="word warning">Plus {cost.unpriced.length} unpriced</small>}
+      {cost && cost.unpriced.length > 0 && (
+        <small class="word warning">Plus {cost.unpriced.length} unpriced</small>
+      )}
     </section>
   );
 }

@@ -5,7 +5,15 @@ import { LOOKS } from '../plan/fate.tsx';
 import type { Tone } from '../labels.ts';
 import { List } from '../ui/lists.tsx';
 import { KeyName, Outside, Section } from '../ui/text.tsx';
-import { lengthOf, ordered, type ItemSpan, type Order, type Span, type State, type Timeline } from './timeline.ts';
+import {
+  lengthOf,
+  ordered,
+  type ItemSpan,
+  type Order,
+  type Span,
+  type State,
+  type Timeline,
+} from './timeline.ts';
 
 const STATES: Readonly<Record<State, { tone: Tone; sign: string; word: string }>> = {
   failed: { tone: 'danger', sign: '!', word: 'failed' },
@@ -15,7 +23,13 @@ const STATES: Readonly<Record<State, { tone: Tone; sign: string; word: string }>
   queued: { tone: 'neutral', sign: '·', word: 'waiting' },
 };
 
-export function Progress({ timeline: { items, length }, live }: { timeline: Timeline; live: boolean }): JSX.Element {
+export function Progress({
+  timeline: { items, length },
+  live,
+}: {
+  timeline: Timeline;
+  live: boolean;
+}): JSX.Element {
   const [order, setOrder] = useState<Order>('start');
   const count = (wanted: State): number => items.filter(({ state }) => state === wanted).length;
   const others = (['failed', 'running', 'skipped'] as const).filter((state) => count(state) > 0);
@@ -44,7 +58,9 @@ export function Progress({ timeline: { items, length }, live }: { timeline: Time
           </span>
           <span class="amount muted">{duration(length)}</span>
         </p>
-        {live && <progress aria-label="Items ended" max={items.length} value={count('done') + count('failed')} />}
+        {live && (
+          <progress aria-label="Items ended" max={items.length} value={count('done') + count('failed')} />
+        )}
       </div>
       <List items={ordered(items, order)}>
         {(item) => <Item key={item.name} item={item} length={length} order={order} />}
@@ -72,7 +88,9 @@ function Item({ item, length, order }: { item: ItemSpan; length: number; order: 
             <Bar span={part} length={length}>
               {part.name}
             </Bar>
-            {part.error !== undefined && !error?.includes(part.error) && <p class="error danger">{part.error}</p>}
+            {part.error !== undefined && !error?.includes(part.error) && (
+              <p class="error danger">{part.error}</p>
+            )}
           </li>
         )}
       </List>
@@ -80,7 +98,15 @@ function Item({ item, length, order }: { item: ItemSpan; length: number; order: 
   );
 }
 
-function Bar({ span, length, children }: { span: Span; length: number; children: ComponentChildren }): JSX.Element {
+function Bar({
+  span,
+  length,
+  children,
+}: {
+  span: Span;
+  length: number;
+  children: ComponentChildren;
+}): JSX.Element {
   const { tone, sign, word } = STATES[span.state];
   const share = (ms: number): number => (99 * ms) / Math.max(length, 1);
   return (

@@ -69,7 +69,11 @@ export function timeline(
 /** The name of the step whose events name no resource. */
 const RECORD = '';
 
-function stepsByItem(events: readonly RunEvent[], origin: number, length: number): Map<Key, Map<string, Span>> {
+function stepsByItem(
+  events: readonly RunEvent[],
+  origin: number,
+  length: number,
+): Map<Key, Map<string, Span>> {
   const items = new Map<Key, Map<string, Span>>();
   for (const { key, resource: name = RECORD, type, at, error } of events) {
     if (key === undefined) continue;
@@ -87,7 +91,9 @@ function stateOf({ change }: Entry, steps: readonly Span[]): State {
   if (steps.length === 0) return 'queued';
   if (steps.some(({ state }) => state === 'failed')) return 'failed';
   const ended = new Set(steps.map(({ name }) => name));
-  const due = changedResources(change).filter(({ action }) => ['create', 'update', 'replace', 'delete'].includes(action));
+  const due = changedResources(change).filter(({ action }) =>
+    ['create', 'update', 'replace', 'delete'].includes(action),
+  );
   const done = steps.every(({ state }) => state === 'done') && due.every(({ name }) => ended.has(name));
   return done ? 'done' : 'running';
 }

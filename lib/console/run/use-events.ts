@@ -28,7 +28,10 @@ export function useEvents(stack: string, revision: number, isRunning: boolean): 
       if (!wanted) return;
       let pause = isRunning ? RUNNING_PAUSE_MS : IDLE_PAUSE_MS;
       try {
-        const page = await api.call('listEvents', { params: { stack, revision }, query: { cursor, limit: PAGE } });
+        const page = await api.call('listEvents', {
+          params: { stack, revision },
+          query: { cursor, limit: PAGE },
+        });
         if (!wanted) return;
         [events, cursor] = [[...events, ...page.events], page.next_cursor];
         setFollowed({ events, cursor, ended: cursor === undefined });

@@ -46,7 +46,13 @@ function Question(props: ConfirmProps & { onClose: () => void }): JSX.Element {
         <h2 id={id}>{question}</h2>
         {children}
         {typed !== undefined && (
-          <Field label={<>Type <code>{typed}</code> to go on</>}>
+          <Field
+            label={
+              <>
+                Type <code>{typed}</code> to go on
+              </>
+            }
+          >
             <input
               autocomplete="off"
               autocapitalize="none"

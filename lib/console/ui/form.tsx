@@ -1,7 +1,9 @@
 import type { ComponentChildren, JSX, TargetedSubmitEvent } from 'preact';
 
 /** A submit handler that keeps the page, and passes on what the form holds. */
-export function submitted(use: (form: FormData) => void): (event: TargetedSubmitEvent<HTMLFormElement>) => void {
+export function submitted(
+  use: (form: FormData) => void,
+): (event: TargetedSubmitEvent<HTMLFormElement>) => void {
   return (event) => {
     event.preventDefault();
     use(new FormData(event.currentTarget));
@@ -14,7 +16,11 @@ export function textsOf(form: FormData, name: string): string[] {
 
 export const textOf = (form: FormData, name: string): string => textsOf(form, name)[0]?.trim() ?? '';
 
-export function Field(props: { label: ComponentChildren; hint?: string; children: ComponentChildren }): JSX.Element {
+export function Field(props: {
+  label: ComponentChildren;
+  hint?: string;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <label class="field">
       <span>{props.label}</span>
@@ -34,7 +40,11 @@ interface CheckProps {
 export function Check({ label, hint, checked, onChange }: CheckProps): JSX.Element {
   return (
     <label class="check">
-      <input type="checkbox" checked={checked} onChange={({ currentTarget }) => onChange(currentTarget.checked)} />
+      <input
+        type="checkbox"
+        checked={checked}
+        onChange={({ currentTarget }) => onChange(currentTarget.checked)}
+      />
       <span>
         {label}
         {hint && <small>{hint}</small>}

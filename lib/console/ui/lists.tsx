@@ -15,7 +15,12 @@ interface ListProps<Item> {
 }
 
 /** Draws the start of a list of any length, and says how much is left. Each child is an `li`. */
-export function List<Item>({ items, first = 50, class: name = 'rows', children }: ListProps<Item>): JSX.Element | null {
+export function List<Item>({
+  items,
+  first = 50,
+  class: name = 'rows',
+  children,
+}: ListProps<Item>): JSX.Element | null {
   const [shown, setShown] = useState(first);
   const left = items.length - shown;
   if (items.length === 0) return null;
@@ -45,7 +50,11 @@ export function Older({ task }: { task: Task<[]> | undefined }): JSX.Element | n
   );
 }
 
-export function Search(props: { label: string; value: string; onChange: (value: string) => void }): JSX.Element {
+export function Search(props: {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+}): JSX.Element {
   return (
     <input
       type="search"

@@ -27,14 +27,23 @@ export function Empty({ title, children }: Message): JSX.Element {
 }
 
 function adviceFor({ code, status }: PlumblineError): [title: string, next?: string] {
-  if (code === 'permission_denied') return ['You aren’t allowed to do that', 'Ask an admin, or sign in as someone who is.'];
+  if (code === 'permission_denied')
+    return ['You aren’t allowed to do that', 'Ask an admin, or sign in as someone who is.'];
   if (code === 'not_found') return ['Not found', 'Check the address. It may also have been deleted.'];
   if (code === 'plan_stale') return ['This plan is out of date', 'Nothing was applied. Review a new plan.'];
   if (status === 0) return ['The service didn’t answer', 'Check your connection, and try again.'];
-  return status >= 500 ? ['The service failed', 'Try again. If it lasts, tell an admin.'] : ['That was refused'];
+  return status >= 500
+    ? ['The service failed', 'Try again. If it lasts, tell an admin.']
+    : ['That was refused'];
 }
 
-export function Failure({ error, retry }: { error?: PlumblineError; retry?: () => void }): JSX.Element | null {
+export function Failure({
+  error,
+  retry,
+}: {
+  error?: PlumblineError;
+  retry?: () => void;
+}): JSX.Element | null {
   if (error === undefined) return null;
   const [title, next] = adviceFor(error);
   return (

@@ -48,7 +48,13 @@ export function Time({ at, exact }: { at: string; exact?: boolean }): JSX.Elemen
 }
 
 /** A link only if the address is a web address, and else plain text. */
-export function Outside({ to, children }: { to: string | undefined; children: ComponentChildren }): JSX.Element {
+export function Outside({
+  to,
+  children,
+}: {
+  to: string | undefined;
+  children: ComponentChildren;
+}): JSX.Element {
   const href = webAddress(to);
   if (href === undefined) return <span>{children}</span>;
   return (

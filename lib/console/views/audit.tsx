@@ -24,9 +24,15 @@ export function AuditView(): JSX.Element {
   return (
     <>
       <PageTitle title="Audit log">
-        <select aria-label="Stack" value={stack ?? ''} onChange={({ currentTarget }) => setChosen(currentTarget.value)}>
+        <select
+          aria-label="Stack"
+          value={stack ?? ''}
+          onChange={({ currentTarget }) => setChosen(currentTarget.value)}
+        >
           {admin && <option value="">Everything</option>}
-          {load.value?.map((name) => <option value={name}>{name}</option>)}
+          {load.value?.map((name) => (
+            <option value={name}>{name}</option>
+          ))}
         </select>
       </PageTitle>
       <Loaded load={load} what="the stacks">
@@ -68,7 +74,17 @@ const TROUBLES: Partial<Record<AuditEntry['outcome'], Label>> = {
   unknown: ['neutral', 'Outcome unknown'],
 };
 
-function Entry({ at, actor, action, outcome, stack, revision, subject, error, detail = {} }: AuditEntry): JSX.Element {
+function Entry({
+  at,
+  actor,
+  action,
+  outcome,
+  stack,
+  revision,
+  subject,
+  error,
+  detail = {},
+}: AuditEntry): JSX.Element {
   const trouble = TROUBLES[outcome];
   return (
     <li class="row wraps">

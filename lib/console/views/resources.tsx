@@ -21,7 +21,10 @@ export function ResourcesView(): JSX.Element {
       <PageTitle title="Resources" />
       <Loaded load={load} what="the resources">
         {(pages) => (
-          <Resources all={pages.flatMap(({ resources }) => resources)} textOf={({ owner = NO_OWNER }) => owner}>
+          <Resources
+            all={pages.flatMap(({ resources }) => resources)}
+            textOf={({ owner = NO_OWNER }) => owner}
+          >
             {({ key, owner, updated_by: by, updated_at: at }) => (
               <li class="row" key={key}>
                 <span class="grow lines">
@@ -30,7 +33,11 @@ export function ResourcesView(): JSX.Element {
                     Written by {by}, <Time at={at} />
                   </small>
                 </span>
-                {owner === undefined ? <span class="muted">{NO_OWNER}</span> : <a href={links.stack(owner)}>{owner}</a>}
+                {owner === undefined ? (
+                  <span class="muted">{NO_OWNER}</span>
+                ) : (
+                  <a href={links.stack(owner)}>{owner}</a>
+                )}
               </li>
             )}
           </Resources>
@@ -81,7 +88,10 @@ function Resources<Row extends { key: string }>({ all, textOf, children }: Resou
     );
   }
   return (
-    <Section title={counted(found.length, 'resource')} aside={<Search label="Search the resources" value={search} onChange={setSearch} />}>
+    <Section
+      title={counted(found.length, 'resource')}
+      aside={<Search label="Search the resources" value={search} onChange={setSearch} />}
+    >
       <List items={found} first={100}>
         {children}
       </List>

@@ -41,7 +41,9 @@ export function TokensView(): JSX.Element {
               <p>Give each person and pipeline one of their own, so that the audit log tells them apart.</p>
             </Empty>
           ) : (
-            <List items={tokens}>{(token) => <TokenRow key={token.id} token={token} reload={load.reload} />}</List>
+            <List items={tokens}>
+              {(token) => <TokenRow key={token.id} token={token} reload={load.reload} />}
+            </List>
           )
         }
       </Loaded>
@@ -86,12 +88,21 @@ function TokenRow({ token, reload }: { token: Token; reload: () => void }): JSX.
   );
 }
 
-const VERBS: Readonly<Record<Verb, Verb>> = { read: 'read', plan: 'plan', apply: 'apply', jobs: 'jobs', approve: 'approve' };
+const VERBS: Readonly<Record<Verb, Verb>> = {
+  read: 'read',
+  plan: 'plan',
+  apply: 'apply',
+  jobs: 'jobs',
+  approve: 'approve',
+};
 
 function NewToken({ onCreated }: { onCreated: (token: Created) => void }): JSX.Element {
   const [reach, setReach] = useState('stack');
   async function create(form: FormData): Promise<void> {
-    const grant = { [reach]: textOf(form, 'on'), verbs: Object.values(VERBS).filter((verb) => form.has(verb)) };
+    const grant = {
+      [reach]: textOf(form, 'on'),
+      verbs: Object.values(VERBS).filter((verb) => form.has(verb)),
+    };
     const rights = reach === 'admin' ? { admin: true } : { grants: [grant] };
     const body = { name: textOf(form, 'name'), expires_in: textOf(form, 'life') || undefined, ...rights };
     onCreated(await api.call('createToken', { body }));

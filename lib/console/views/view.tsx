@@ -40,7 +40,9 @@ export function View({ place }: { place: Place | undefined }): JSX.Element {
     case 'history':
       return <StackFrame name={stack} tab="History" show={(props) => <History {...props} />} />;
     case 'diff':
-      return <StackFrame name={stack} tab="History" show={(props) => <Diff {...props} from={from} to={to} />} />;
+      return (
+        <StackFrame name={stack} tab="History" show={(props) => <Diff {...props} from={from} to={to} />} />
+      );
     case 'drift':
       return <StackFrame name={stack} tab="Drift" show={(props) => <Drift {...props} />} />;
     case 'stackResources':
@@ -48,7 +50,9 @@ export function View({ place }: { place: Place | undefined }): JSX.Element {
     case 'state':
       return <StackFrame name={stack} tab="State" show={(props) => <States {...props} />} />;
     case 'moduleState':
-      return <StackFrame name={stack} tab="State" show={(props) => <ModuleState {...props} module={module} />} />;
+      return (
+        <StackFrame name={stack} tab="State" show={(props) => <ModuleState {...props} module={module} />} />
+      );
     case 'settings':
       return <StackFrame name={stack} tab="Settings" show={(props) => <Settings {...props} />} />;
   }

@@ -118,7 +118,13 @@ function Item({ item }: { item: DriftReport['items'][number] }): JSX.Element {
 
 function Differences({ rows }: { rows: readonly FieldChange[] }): JSX.Element | null {
   const cell = (value: string | undefined, absent: boolean): JSX.Element => (
-    <td>{value === undefined ? <i class="muted">{absent ? 'not set' : 'not shown'}</i> : <code>{visible(value)}</code>}</td>
+    <td>
+      {value === undefined ? (
+        <i class="muted">{absent ? 'not set' : 'not shown'}</i>
+      ) : (
+        <code>{visible(value)}</code>
+      )}
+    </td>
   );
   if (rows.length === 0) return null;
   return (

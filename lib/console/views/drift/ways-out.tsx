@@ -21,7 +21,11 @@ export function WaysOut({ stack }: { stack: Stack }): JSX.Element {
         <div class="card way">
           <h3>Apply again</h3>
           <p>The files are right. Undo what was changed by hand.</p>
-          {follows && stack.sync_state === 'synced' ? <SyncAgain stack={stack} /> : <ApplyAgain stack={stack.name} />}
+          {follows && stack.sync_state === 'synced' ? (
+            <SyncAgain stack={stack} />
+          ) : (
+            <ApplyAgain stack={stack.name} />
+          )}
         </div>
         <div class="card way">
           <h3>Write back to Git</h3>
@@ -34,7 +38,9 @@ export function WaysOut({ stack }: { stack: Stack }): JSX.Element {
 }
 
 async function revisionInForce(stack: string): Promise<{ number?: number }> {
-  for await (const page of pages((cursor) => api.call('listRevisions', { params: { stack }, query: { cursor } }))) {
+  for await (const page of pages((cursor) =>
+    api.call('listRevisions', { params: { stack }, query: { cursor } }),
+  )) {
     const found = page.revisions.find((revision) => wasInForce(revision) && hasDocuments(revision));
     if (found) return found;
   }
@@ -66,7 +72,12 @@ function SyncAgain({ stack }: { stack: Stack }): JSX.Element {
     navigate(links.stack(stack.name));
   }
   return (
-    <Confirm label="Sync again" question={`Apply the branch to ${stack.name} again?`} answer="Sync now" onConfirm={syncAgain}>
+    <Confirm
+      label="Sync again"
+      question={`Apply the branch to ${stack.name} again?`}
+      answer="Sync now"
+      onConfirm={syncAgain}
+    >
       <p>The head of the branch is planned and applied, under the stack’s approval and policy.</p>
     </Confirm>
   );
@@ -99,10 +110,14 @@ function WriteBack({ stack }: { stack: Stack }): JSX.Element {
         {last && (
           <p role="status">
             {WRITTEN[last.state]} {last.error}{' '}
-            {last.pull_request && <Outside to={last.pull_request.url}>Pull request {last.pull_request.number}</Outside>}
+            {last.pull_request && (
+              <Outside to={last.pull_request.url}>Pull request {last.pull_request.number}</Outside>
+            )}
           </p>
         )}
-        {last?.skipped?.map((why) => <small>{why}</small>)}
+        {last?.skipped?.map((why) => (
+          <small>{why}</small>
+        ))}
         <Failure error={ask.error} />
         {mayApply && (
           <button aria-busy={ask.busy || working} onClick={() => ask.start()}>

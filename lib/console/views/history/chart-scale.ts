@@ -28,5 +28,9 @@ export function chart(samples: readonly Sample[], now: number, width: number, he
   const yOf = (value: number): number => height * (1 - value / (values.at(-1) ?? 1));
   const points = samples.map(({ time, value }) => ({ x: (width * (time - first)) / span, y: yOf(value) }));
   const steps = points.map(({ x, y }, index) => (index === 0 ? `M${x} ${y}` : `H${x}V${y}`));
-  return { ticks: values.map((value) => ({ value, y: yOf(value) })), points, line: `${steps.join('')}H${width}` };
+  return {
+    ticks: values.map((value) => ({ value, y: yOf(value) })),
+    points,
+    line: `${steps.join('')}H${width}`,
+  };
 }

@@ -12,9 +12,11 @@ type Priced = Sample & { readonly number: number };
 
 /** Takes the revisions that were in force, newest first. */
 export function CostChart({ revisions }: { revisions: readonly Revision[] }): JSX.Element | null {
-  const samples = revisions.toReversed().flatMap(({ number, monthly_cost: cost, finished_at: at }) =>
-    cost === undefined || at === undefined ? [] : { number, time: Date.parse(at), value: Number(cost) },
-  );
+  const samples = revisions
+    .toReversed()
+    .flatMap(({ number, monthly_cost: cost, finished_at: at }) =>
+      cost === undefined || at === undefined ? [] : { number, time: Date.parse(at), value: Number(cost) },
+    );
   const latest = samples.at(-1);
   if (latest === undefined) return null;
   return (
@@ -28,10 +30,17 @@ function Plot({ samples }: { samples: readonly Priced[] }): JSX.Element {
   const [frame, room] = useWidth();
   const width = Math.max(room - LEFT, 0);
   const { ticks, points, line } = chart(samples, Date.now(), width, HEIGHT);
-  const labels = samples.map(({ number, value, time }) => `Revision ${number}, ${DAY.format(time)}: ${money(value)}`);
+  const labels = samples.map(
+    ({ number, value, time }) => `Revision ${number}, ${DAY.format(time)}: ${money(value)}`,
+  );
   return (
     <div class="card chart" ref={frame}>
-      <svg width={room} height={TOP + HEIGHT + FOOT} role="img" aria-label={`Cost over time. ${labels.join('. ')}`}>
+      <svg
+        width={room}
+        height={TOP + HEIGHT + FOOT}
+        role="img"
+        aria-label={`Cost over time. ${labels.join('. ')}`}
+      >
         <g transform={`translate(${LEFT} ${TOP})`}>
           {ticks.map(({ value, y }) => (
             <>

@@ -47,7 +47,9 @@ function Actions({ stack, reload, revision }: StackProps & { revision: Revision 
   return (
     <span class="actions">
       {hasDocuments(revision) && <a href={links.diff(stack.name, undefined, number)}>Diff</a>}
-      {restorable && mayPlan && !isInForce(revision) && <a href={links.rollback(stack.name, number)}>Roll back</a>}
+      {restorable && mayPlan && !isInForce(revision) && (
+        <a href={links.rollback(stack.name, number)}>Roll back</a>
+      )}
       {admin && stack.pinned_revision === number && (
         <Confirm
           label="Unpin"

@@ -10,15 +10,23 @@ import { Commands } from '../../ui/text.tsx';
 import { Origin, revisionTitle } from '../revision/origin.tsx';
 
 export const isInForce = ({ status }: Revision): boolean => status === 'applied' || status === 'partial';
-export const wasInForce = (revision: Revision): boolean => isInForce(revision) || revision.status === 'superseded';
+export const wasInForce = (revision: Revision): boolean =>
+  isInForce(revision) || revision.status === 'superseded';
 
 /** A release or a deletion has none, so there is nothing of it to compare or to roll back to. */
-export const hasDocuments = ({ operation }: Revision): boolean => operation === 'apply' || operation === 'rollback';
+export const hasDocuments = ({ operation }: Revision): boolean =>
+  operation === 'apply' || operation === 'rollback';
 
-export function RevisionRow(props: { stack: Stack; revision: Revision; children?: ComponentChildren }): JSX.Element {
+export function RevisionRow(props: {
+  stack: Stack;
+  revision: Revision;
+  children?: ComponentChildren;
+}): JSX.Element {
   const { stack, revision, children } = props;
   const { number, status, code, summary } = revision;
-  const counts = (['error', 'delete', 'update', 'create'] as const).map((fate) => [fate, summary[fate]] as const);
+  const counts = (['error', 'delete', 'update', 'create'] as const).map(
+    (fate) => [fate, summary[fate]] as const,
+  );
   return (
     <li class="row wraps">
       <div class="grow lines">

@@ -25,7 +25,9 @@ export function RollbackView({ stack: name, revision }: { stack: string; revisio
       <Trail stack={name} />
       <header>
         <PageTitle title={`Roll back to revision ${revision}`} />
-        <p class="facts">Its documents are applied as a new revision. Secrets keep the values that they have now.</p>
+        <p class="facts">
+          Its documents are applied as a new revision. Secrets keep the values that they have now.
+        </p>
       </header>
       {stalePlans > 0 && (
         <Notice tone="warning" title="That plan was out of date, so nothing was applied">
@@ -35,7 +37,9 @@ export function RollbackView({ stack: name, revision }: { stack: string; revisio
       <Loaded load={load} what="the stack">
         {(stack) => (
           <>
-            {stack.allow_prune && <Check label="Also delete what was added since" checked={prune} onChange={setPrune} />}
+            {stack.allow_prune && (
+              <Check label="Also delete what was added since" checked={prune} onChange={setPrune} />
+            )}
             <Planning
               key={`${prune} ${stalePlans}`}
               stack={stack}
@@ -67,12 +71,22 @@ function Planning(props: RollbackProps): JSX.Element {
   );
 }
 
-function Review({ stack, revision, request, onStale, answer }: RollbackProps & { answer: StackPlanAnswer }): JSX.Element {
+function Review({
+  stack,
+  revision,
+  request,
+  onStale,
+  answer,
+}: RollbackProps & { answer: StackPlanAnswer }): JSX.Element {
   const { plan, warnings } = answer;
   const entries = useMemo(() => outline(plan.changes), [plan]);
   const mayApply = useMay('apply', stack);
   const blocked = plan.summary.error > 0 || plan.policy?.some(({ effect }) => effect === 'deny');
-  const note = blocked ? 'A plan with errors or a denial can’t be applied.' : mayApply ? undefined : 'You may not apply this stack. Send this page to someone who may.';
+  const note = blocked
+    ? 'A plan with errors or a denial can’t be applied.'
+    : mayApply
+      ? undefined
+      : 'You may not apply this stack. Send this page to someone who may.';
   const losses = lossesOf(entries);
 
   async function rollBack(): Promise<void> {

@@ -28,7 +28,9 @@ export function Decision(props: DecisionProps & { entries: readonly Entry[] }): 
   const isOwn = me.id === revision.token_id;
 
   if (!mayApprove || (isOwn && !me.admin)) {
-    const note = isOwn ? 'This is your own request. Send this page to an approver.' : 'You may not approve this stack. Send this page to someone who may.';
+    const note = isOwn
+      ? 'This is your own request. Send this page to an approver.'
+      : 'You may not approve this stack. Send this page to someone who may.';
     return (
       <DecisionBar hash={plan.hash} note={note}>
         <Cancel {...props} />
@@ -54,14 +56,22 @@ export function Decision(props: DecisionProps & { entries: readonly Entry[] }): 
 
   return (
     <DecisionBar hash={plan.hash}>
-      <Confirm label="Reject" question={`Reject revision ${number}?`} answer="Reject it" grave onConfirm={reject}>
+      <Confirm
+        label="Reject"
+        question={`Reject revision ${number}?`}
+        answer="Reject it"
+        grave
+        onConfirm={reject}
+      >
         <p>Nothing is applied.</p>
         {REASON}
       </Confirm>
       <Confirm
         label="Approve"
         look="primary"
-        question={operation === 'destroy' ? `Destroy ${stack.name}?` : `Approve revision ${number} of ${stack.name}?`}
+        question={
+          operation === 'destroy' ? `Destroy ${stack.name}?` : `Approve revision ${number} of ${stack.name}?`
+        }
         answer={operation === 'destroy' ? 'Approve and destroy' : 'Approve and apply'}
         grave={lossesOf(entries).length > 0}
         typed={typed}
@@ -84,9 +94,15 @@ export function Cancel({ stack, revision: { number, status }, reload }: Decision
       question={`${running ? 'Stop' : 'Withdraw'} revision ${number}?`}
       answer={running ? 'Stop the run' : 'Withdraw it'}
       grave
-      onConfirm={(form) => api.call('cancel', { params, body: { reason: textOf(form, 'reason') } }).then(reload)}
+      onConfirm={(form) =>
+        api.call('cancel', { params, body: { reason: textOf(form, 'reason') } }).then(reload)
+      }
     >
-      <p>{running ? 'Calls in flight finish, and nothing new starts. What is applied stays.' : 'Nothing is applied.'}</p>
+      <p>
+        {running
+          ? 'Calls in flight finish, and nothing new starts. What is applied stays.'
+          : 'Nothing is applied.'}
+      </p>
       {REASON}
     </Confirm>
   );

@@ -21,8 +21,8 @@ export function Ending({ stack, revision }: { stack: Stack; revision: RevisionDe
           <a href={links.revision(stack.name, stack.latest_revision)}>Go to the latest revision</a>
         ) : (
           <>
-            {code === undefined ? 'Mend the errors below and apply again' : 'A new apply makes a new plan'}, or see the{' '}
-            <a href={links.history(stack.name)}>history</a> to roll back.
+            {code === undefined ? 'Mend the errors below and apply again' : 'A new apply makes a new plan'},
+            or see the <a href={links.history(stack.name)}>history</a> to roll back.
           </>
         )}
       </p>

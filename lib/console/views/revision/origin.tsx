@@ -11,7 +11,14 @@ export function revisionTitle({ number, operation, rollback_of: earlier, emergen
 
 /** Who asked, when, and from which commit. */
 export function Origin({ revision, brief }: { revision: Revision; brief?: boolean }): JSX.Element {
-  const { actor, git_repo: repository, git_sha: sha, git_ref: ref, ci_run_url: run, expires_at: expiry } = revision;
+  const {
+    actor,
+    git_repo: repository,
+    git_sha: sha,
+    git_ref: ref,
+    ci_run_url: run,
+    expires_at: expiry,
+  } = revision;
   return (
     <p class="facts">
       <span>

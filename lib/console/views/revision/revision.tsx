@@ -48,7 +48,9 @@ export function RevisionView({ stack, revision }: { stack: string; revision: num
     <>
       <Trail stack={stack} />
       <Loaded load={load} what="the revision">
-        {([found, detail]) => <Revision stack={found} revision={detail} followed={followed} reload={load.reload} />}
+        {([found, detail]) => (
+          <Revision stack={found} revision={detail} followed={followed} reload={load.reload} />
+        )}
       </Loaded>
     </>
   );
@@ -91,7 +93,9 @@ function Revision({ stack, revision, followed, reload }: RevisionProps): JSX.Ele
         <Progress live={live} timeline={timeline(entries, followed.events, result?.results, Date.now())} />
       )}
       {review}
-      {status === 'pending_approval' && <Decision stack={stack} revision={revision} entries={entries} reload={reload} />}
+      {status === 'pending_approval' && (
+        <Decision stack={stack} revision={revision} entries={entries} reload={reload} />
+      )}
     </>
   );
 }

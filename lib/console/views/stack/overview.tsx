@@ -36,7 +36,15 @@ export function Overview({ stack, reload }: StackProps): JSX.Element {
           <h2>Drift</h2>
           <p class="figure">{drift?.drifted ? counted(drift.count, 'resource') : drift ? 'None' : '—'}</p>
           <small>
-            <a href={links.drift(name)}>{drift ? <>Checked <Time at={drift.checked_at} /></> : 'Not checked yet'}</a>
+            <a href={links.drift(name)}>
+              {drift ? (
+                <>
+                  Checked <Time at={drift.checked_at} />
+                </>
+              ) : (
+                'Not checked yet'
+              )}
+            </a>
           </small>
         </div>
         <div class="card tile">
@@ -56,7 +64,8 @@ function Lock({ stack: { name, lock }, reload }: StackProps): JSX.Element | null
   return (
     <Notice tone="info" title={`Locked by revision ${lock.revision}`}>
       <p>
-        {lock.actor} began it <Time at={lock.since} />. <a href={links.revision(name, lock.revision)}>Follow the run</a>
+        {lock.actor} began it <Time at={lock.since} />.{' '}
+        <a href={links.revision(name, lock.revision)}>Follow the run</a>
       </p>
       {admin && (
         <Confirm

@@ -32,7 +32,9 @@ export function RowsEditor<Member extends string>(props: RowsEditorProps<Member>
                   required={required}
                   autocapitalize="none"
                   spellcheck={false}
-                  onInput={({ currentTarget }) => onChange(rows.with(index, { ...row, [member]: currentTarget.value }))}
+                  onInput={({ currentTarget }) =>
+                    onChange(rows.with(index, { ...row, [member]: currentTarget.value }))
+                  }
                 />
               </Field>
             ))}

@@ -8,7 +8,12 @@ export interface Draft extends Omit<StackSettings, 'cloud_accounts' | 'freeze_wi
   readonly vars: readonly { name: string; value: string }[];
 }
 
-export function draftOf({ cloud_accounts: accounts, freeze_windows: windows, vars, ...rest }: StackSettings): Draft {
+export function draftOf({
+  cloud_accounts: accounts,
+  freeze_windows: windows,
+  vars,
+  ...rest
+}: StackSettings): Draft {
   return {
     ...rest,
     accounts: accounts.join(', '),
@@ -20,7 +25,8 @@ export function draftOf({ cloud_accounts: accounts, freeze_windows: windows, var
 function settingsOf(draft: Draft): StackSettings {
   const names = draft.vars.map(({ name }) => name.trim());
   const twice = names.find((name, index) => names.indexOf(name) !== index);
-  if (twice !== undefined) throw new PlumblineError('invalid_request', `The variable ${twice} is given twice`);
+  if (twice !== undefined)
+    throw new PlumblineError('invalid_request', `The variable ${twice} is given twice`);
   return {
     require_approval: draft.require_approval,
     drift_policy: draft.drift_policy,
@@ -41,6 +47,8 @@ function settingsOf(draft: Draft): StackSettings {
 export function changedSettings(saved: StackSettings, draft: Draft): Partial<StackSettings> {
   const before = new Map(Object.entries(settingsOf(draftOf(saved))));
   return Object.fromEntries(
-    Object.entries(settingsOf(draft)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before.get(name))),
+    Object.entries(settingsOf(draft)).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(before.get(name)),
+    ),
   );
 }

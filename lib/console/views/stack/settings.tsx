@@ -20,7 +20,10 @@ export function Settings({ stack, reload }: StackProps): JSX.Element {
     setNews('Not saved yet');
   }
   const save = useTask(async () => {
-    const now = await api.call('updateStack', { params: { stack: stack.name }, body: changedSettings(saved, draft) });
+    const now = await api.call('updateStack', {
+      params: { stack: stack.name },
+      body: changedSettings(saved, draft),
+    });
     setSaved(now);
     setDraft(draftOf(now));
     setNews('Saved');
@@ -63,7 +66,11 @@ export function Settings({ stack, reload }: StackProps): JSX.Element {
             onChange={(on) => edit({ allow_modules: on })}
           />
           <Field label="Cloud accounts" hint="Those that the stack may use, with commas between.">
-            <input value={draft.accounts} autocapitalize="none" onInput={({ currentTarget }) => edit({ accounts: currentTarget.value })} />
+            <input
+              value={draft.accounts}
+              autocapitalize="none"
+              onInput={({ currentTarget }) => edit({ accounts: currentTarget.value })}
+            />
           </Field>
         </div>
       </Section>

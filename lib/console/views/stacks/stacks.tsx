@@ -69,7 +69,13 @@ function Stacks({ stacks }: { stacks: readonly Stack[] }): JSX.Element {
 }
 
 function StackRow({ stack }: { stack: Stack }): JSX.Element {
-  const { name, latest_revision: latest, latest_status: status, monthly_cost: cost, awaits_you: mine } = stack;
+  const {
+    name,
+    latest_revision: latest,
+    latest_status: status,
+    monthly_cost: cost,
+    awaits_you: mine,
+  } = stack;
   return (
     <li class="stack">
       <span class="lines">
@@ -115,7 +121,12 @@ function FirstSteps(): JSX.Element {
     <Empty title="No stacks yet">
       <p>Make a starter folder, read its plan, and apply it. The stack then appears here.</p>
       <Commands
-        lines={[`plumbline login ${location.origin}`, 'plumbline init infra', 'plumbline plan -f infra', 'plumbline apply -f infra']}
+        lines={[
+          `plumbline login ${location.origin}`,
+          'plumbline init infra',
+          'plumbline plan -f infra',
+          'plumbline apply -f infra',
+        ]}
       />
     </Empty>
   );

@@ -40,10 +40,17 @@ export function boundsText({ scope, project, environment }: Stack): string {
   return environment === undefined ? `Project ${project}` : `Project ${project}, ${environment}`;
 }
 
-export const isFound = (stack: Stack, search: string): boolean => matches(search, stack.name, boundsText(stack));
+export const isFound = (stack: Stack, search: string): boolean =>
+  matches(search, stack.name, boundsText(stack));
 
 /** All that holds a stack, or that is amiss with it, besides the status of its latest revision. */
-export function flagsOf({ drift, sync_state: sync, lock, pinned_revision: pin, frozen_until: thaw }: Stack): Label[] {
+export function flagsOf({
+  drift,
+  sync_state: sync,
+  lock,
+  pinned_revision: pin,
+  frozen_until: thaw,
+}: Stack): Label[] {
   const flags: (Label | false | undefined)[] = [
     drift?.drifted && ['warning', `${drift.count} drifted`],
     sync && SYNC_LABELS[sync],

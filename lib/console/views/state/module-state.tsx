@@ -18,7 +18,9 @@ import { StateChanges } from './state-changes.tsx';
 type ModuleProps = Pick<StackProps, 'stack'> & { module: string };
 
 export function ModuleState({ stack, module }: ModuleProps): JSX.Element {
-  const load = usePages((query) => api.call('listStateVersions', { params: { stack: stack.name, module }, query }));
+  const load = usePages((query) =>
+    api.call('listStateVersions', { params: { stack: stack.name, module }, query }),
+  );
   const versions = load.value?.flatMap((page) => page.versions) ?? [];
   const current = versions[0]?.version;
   return (
@@ -33,8 +35,13 @@ export function ModuleState({ stack, module }: ModuleProps): JSX.Element {
             <Section title={`Versions of ${module}`}>
               <List items={versions} first={Infinity}>
                 {(version) => (
-                  <Fold key={version.version} summary={<Heading {...version} isCurrent={version.version === current} />}>
-                    {() => <Version stack={stack} module={module} version={version.version} current={current} />}
+                  <Fold
+                    key={version.version}
+                    summary={<Heading {...version} isCurrent={version.version === current} />}
+                  >
+                    {() => (
+                      <Version stack={stack} module={module} version={version.version} current={current} />
+                    )}
                   </Fold>
                 )}
               </List>
@@ -67,7 +74,12 @@ function Heading(props: StateVersion & { isCurrent: boolean }): JSX.Element {
   );
 }
 
-function Version({ stack, module, version, current }: ModuleProps & { version: number; current: number }): JSX.Element {
+function Version({
+  stack,
+  module,
+  version,
+  current,
+}: ModuleProps & { version: number; current: number }): JSX.Element {
   const params = { stack: stack.name, module };
   const load = useLoad(() => api.call('diffState', { params, query: { to: version } }));
   async function restore(): Promise<void> {
@@ -81,8 +93,17 @@ function Version({ stack, module, version, current }: ModuleProps & { version: n
       </Loaded>
       {useMay('apply', stack) && version !== current && (
         <div class="buttons">
-          <Confirm label="Restore" question={`Restore version ${version} of ${module}?`} answer="Restore it" grave onConfirm={restore}>
-            <p>It becomes version {current + 1}. No resource is touched, so those made since are no longer tracked.</p>
+          <Confirm
+            label="Restore"
+            question={`Restore version ${version} of ${module}?`}
+            answer="Restore it"
+            grave
+            onConfirm={restore}
+          >
+            <p>
+              It becomes version {current + 1}. No resource is touched, so those made since are no longer
+              tracked.
+            </p>
           </Confirm>
         </div>
       )}

@@ -11,10 +11,15 @@ import { Section, Time } from '../../ui/text.tsx';
 import type { StackProps } from '../stack/frame.tsx';
 import { StateChanges } from './state-changes.tsx';
 
-export function Quarantine({ entries, ...props }: StackProps & { entries: readonly QuarantinedState[] }): JSX.Element {
+export function Quarantine({
+  entries,
+  ...props
+}: StackProps & { entries: readonly QuarantinedState[] }): JSX.Element {
   return (
     <Section title="Quarantine">
-      <p class="facts">These states were refused, and kept. One may track resources that the current state doesn’t.</p>
+      <p class="facts">
+        These states were refused, and kept. One may track resources that the current state doesn’t.
+      </p>
       <List items={entries.toSorted((a, b) => b.created_at.localeCompare(a.created_at))}>
         {({ id, module, reason, actor, created_at: at }, index) => (
           <Fold
@@ -68,7 +73,11 @@ function Review({ stack, id, reload }: StackProps & { id: string }): JSX.Element
                   label="Accept"
                   question={`Make this the state of ${module}?`}
                   answer="Accept it"
-                  onConfirm={() => api.call('acceptQuarantined', { params, body: { expected_version: version } }).then(reload)}
+                  onConfirm={() =>
+                    api
+                      .call('acceptQuarantined', { params, body: { expected_version: version } })
+                      .then(reload)
+                  }
                 >
                   <p>It becomes version {version + 1}. Earlier versions stay, and no resource is touched.</p>
                 </Confirm>

@@ -20,7 +20,10 @@ export function States({ stack }: StackProps): JSX.Element {
       allPages((query) => api.call('listStates', { params, query })),
       allPages((query) => api.call('listQuarantine', { params, query })),
     ]);
-    return { states: states.flatMap((page) => page.states), refused: refused.flatMap((page) => page.quarantined) };
+    return {
+      states: states.flatMap((page) => page.states),
+      refused: refused.flatMap((page) => page.quarantined),
+    };
   });
   return (
     <Loaded load={load} what="the states">
@@ -45,7 +48,11 @@ export function States({ stack }: StackProps): JSX.Element {
   );
 }
 
-function StateRow({ stack, state: { module, current, lock }, reload }: StackProps & { state: StateStatus }): JSX.Element {
+function StateRow({
+  stack,
+  state: { module, current, lock },
+  reload,
+}: StackProps & { state: StateStatus }): JSX.Element {
   const mayApply = useMay('apply', stack);
   const params = { stack: stack.name, module };
   return (
@@ -81,7 +88,10 @@ function StateRow({ stack, state: { module, current, lock }, reload }: StackProp
           grave
           onConfirm={() => api.call('unlockState', { params, body: { id: lock.id } }).then(reload)}
         >
-          <p>Do this only if the process of {lock.who ?? lock.actor} has ended. Two writers can lose track of resources.</p>
+          <p>
+            Do this only if the process of {lock.who ?? lock.actor} has ended. Two writers can lose track of
+            resources.
+          </p>
         </Confirm>
       )}
     </li>

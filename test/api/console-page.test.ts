@@ -1,0 +1,57 @@
+import { readFile } from 'node:fs/promises';
+import { beforeAll, expect, it } from 'vitest';
+import { links } from '../../lib/contract/links.ts';
+import { buildDist } from '../support/build-dist.ts';
+import { install } from '../support/installation.ts';
+
+beforeAll(buildDist);
+
+it('every address under /console gives the one page, which may run nothing inline and may not be framed', async () => {
+  const { url } = await install();
+  const views = [
+    '/',
+    '/console',
+    links.stacks(),
+    links.diff('shop', 1, 2),
+    links.moduleState('cfn.main.Web', 'a/b'),
+    '/console/%3Cb%3E',
+  ];
+  const pages = new Set<string>();
+  for (const view of views) {
+    const answer = await fetch(url + view);
+    pages.add(await answer.text());
+    expect(Object.fromEntries(answer.headers), view).toMatchObject({
+      'content-type': 'text/html; charset=utf-8',
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+      'content-security-policy': expect.stringMatching(
+        /^default-src 'none'; (?!.*(unsafe|\*)).*frame-ancestors 'none'/,
+      ),
+    });
+  }
+  expect(pages.size).toBe(1);
+});
+
+it("the app's files are compressed, and kept for good under the digest of their content", async () => {
+  const { url } = await install();
+  const page = await (await fetch(`${url}/console/`)).text();
+  const files = [...page.matchAll(/"(\/console\/assets\/\w+\/(app\.\w+))"/g)];
+  expect(files.map(([, , name]) => name)).toEqual(['app.css', 'app.js']);
+  for (const [, path, name] of files) {
+    const answer = await fetch(url + path);
+    expect(await answer.text()).toBe(await readFile(`dist/console/${name}`, 'utf8'));
+    expect(answer.headers.get('cache-control')).toContain('immutable');
+    expect(answer.headers.get('content-encoding')).toBe('gzip');
+  }
+  for (const path of ['0000000000000000/app.js', '..%2F..%2Fcli.js']) {
+    const { status, headers } = await fetch(`${url}/console/assets/${path}`);
+    expect([status, headers.get('cache-control')]).toEqual([404, 'no-store']);
+  }
+});
+
+it('another name for the local service leads to its own', async () => {
+  const { url } = await install();
+  const view = links.diff('shop', 1, 2);
+  const answer = await fetch(url.replace('127.0.0.1', 'localhost') + view, { redirect: 'manual' });
+  expect([answer.status, answer.headers.get('location')]).toEqual([302, url + view]);
+});
