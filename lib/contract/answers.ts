@@ -95,6 +95,19 @@ export const DriftReport = Type.Object(
 );
 export type DriftReport = Static<typeof DriftReport>;
 
+export const SyncState = choice([
+  'waiting',
+  'planned',
+  'held',
+  'pending_approval',
+  'applying',
+  'synced',
+  'rolled_back',
+  'failed',
+  'disabled',
+]);
+export type SyncState = Static<typeof SyncState>;
+
 export const Stack = Type.Object(
   {
     ...StackBounds.properties,
@@ -102,6 +115,7 @@ export const Stack = Type.Object(
     created_at: Type.String(),
     latest_revision: Type.Integer({ description: '0 before the first.' }),
     latest_status: Type.Optional(RevisionStatus),
+    latest_code: Revision.properties.code,
     awaits_my_approval: Type.Optional(
       Type.Boolean({ description: 'When stacks are read: the caller can approve the latest revision.' }),
     ),
@@ -113,6 +127,10 @@ export const Stack = Type.Object(
     pinned_revision: Type.Optional(Type.Integer()),
     frozen_until: Type.Optional(Type.String({ description: 'Present during a freeze window.' })),
     drift: Type.Optional(DriftSummary),
+    sync_state: Type.Optional({
+      ...SyncState,
+      description: 'When stacks are read: the state of its Git sync.',
+    }),
     lock: Type.Optional(
       Type.Object(
         { revision: Type.Integer(), actor: Type.String(), since: Type.String() },

@@ -3,6 +3,7 @@ import { CODES } from '../../model/codes.ts';
 import { Issue } from '../../model/issue.ts';
 import { Summary } from '../../model/plan.ts';
 import { choice, closed } from '../../model/schema.ts';
+import { SyncState } from '../answers.ts';
 import { option } from '../requests.ts';
 import type { Route } from '../route.ts';
 import { STACK, stackParams } from './stacks.ts';
@@ -62,17 +63,7 @@ export type WriteBackStatus = Static<typeof WriteBackStatus>;
 
 export const SyncStatus = Type.Object(
   {
-    state: choice([
-      'waiting',
-      'planned',
-      'held',
-      'pending_approval',
-      'applying',
-      'synced',
-      'rolled_back',
-      'failed',
-      'disabled',
-    ]),
+    state: SyncState,
     checked_at: Type.Optional(checkedAt),
     commit: Type.Optional(text("The branch's head, as last read.")),
     revision: Type.Optional(Type.Integer({ description: 'The revision that these files made, if any.' })),

@@ -23,6 +23,8 @@ import {
   STACKS,
   type StackRecord,
 } from '../records/stack-store.ts';
+import { hasSync } from '../sync/records.ts';
+import { syncStateOf } from '../sync/status.ts';
 
 function describe({ clock }: Engine, stack: StackRecord, drift?: DriftSummary): Stack {
   const latest = stack.head?.header;
@@ -32,6 +34,7 @@ function describe({ clock }: Engine, stack: StackRecord, drift?: DriftSummary): 
     created_at: stack.createdAt,
     latest_revision: latest?.number ?? 0,
     latest_status: latest?.status,
+    latest_code: latest?.code,
     monthly_cost: stack.cost?.monthly,
     pinned_revision: stack.pinned,
     frozen_until: openWindow(stack.settings.freeze_windows, clock.now())?.until,
@@ -68,6 +71,7 @@ async function describeTo(session: Session, stack: StackRecord, drift?: DriftSum
   return {
     ...describe(session.engine, stack, drift),
     awaits_my_approval: await awaitsCaller(session, stack),
+    sync_state: hasSync(stack) ? await syncStateOf(session.engine, stack) : undefined,
   };
 }
 

@@ -24,6 +24,11 @@ export async function getSync(engine: Engine, name: string): Promise<Sync> {
   return { config, status };
 }
 
+export async function syncStateOf(engine: Engine, stack: SyncedStack): Promise<SyncStatus['state']> {
+  const check = stack.sync.config.enabled ? await engine.table.get(CHECK, checkKey(stack)) : undefined;
+  return check?.value.state ?? (await standingOf(engine, stack)).state;
+}
+
 /** Read from the revision each time, so it is right as soon as that is approved, ends or is rolled back. */
 export async function standingOf(engine: Engine, stack: SyncedStack): Promise<Standing> {
   if (!stack.sync.config.enabled) return { state: 'disabled' };

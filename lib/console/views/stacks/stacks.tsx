@@ -74,7 +74,7 @@ function StackRow({ stack }: { stack: Stack }): JSX.Element {
     latest_revision: latest,
     latest_status: status,
     monthly_cost: cost,
-    awaits_you: mine,
+    awaits_my_approval: mine,
   } = stack;
   return (
     <li class="stack">

@@ -22,7 +22,7 @@ function isFailing({ latest_status: status, latest_code: code, sync_state: sync 
 
 /** In the order of what needs a person most, which is the order of the list too. */
 export const FILTERS = {
-  'Awaits me': (stack: Stack): boolean => stack.awaits_you === true,
+  'Awaits me': (stack: Stack): boolean => stack.awaits_my_approval === true,
   Failed: isFailing,
   Pending: (stack: Stack): boolean => stack.latest_status === 'pending_approval',
   Applying: (stack: Stack): boolean => stack.lock !== undefined,
