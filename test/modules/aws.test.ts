@@ -1,0 +1,53 @@
+import { describe, expect, test } from 'vitest';
+import { withMoto } from '../support/cloud.ts';
+import { app, SHOP } from '../support/installation.ts';
+import { AWS_PROVIDER, filesAt, installModules, lacksAwsProvider, moduleDoc } from '../support/tofu.ts';
+
+const SUITE = 'a Module with the AWS provider';
+const attachments = filesAt(
+  'main',
+  `${AWS_PROVIDER}
+resource "aws_eip" "out" { domain = "vpc" }
+output "address" { value = aws_eip.out.public_ip }
+`,
+);
+
+withMoto(SUITE, (moto) => {
+  describe.skipIf(lacksAwsProvider(SUITE))('on moto', () => {
+    test('goes through plan job, cost, approval and apply, and feeds an app', async () => {
+      const site = await installModules({ moto, account: { approval: 'always' } });
+      const documents = [
+        SHOP,
+        moduleDoc('main', { account: 'main' }),
+        app('web', { env: { EGRESS: '${{ outputs.main.address }}' } }),
+      ];
+
+      const { pending_approval: waits, plan, revision } = await site.apply(documents, { attachments });
+      expect(waits).toBe(true);
+      expect(plan.cost).toMatchObject({
+        diffTotalMonthlyCost: '3.65',
+        items: [{ key: 'Module/main', resources: [{ name: 'aws_eip.out', monthlyCost: '3.65' }] }],
+      });
+      expect((await moto.ec2.describeAddresses()).Addresses).toEqual([]);
+
+      expect((await site.approve(revision)).status).toBe('applied');
+      const { Addresses } = await moto.ec2.describeAddresses();
+      expect((await site.get('App/web')).spec.service.env).toEqual({ EGRESS: Addresses[0].PublicIp });
+      expect((await site.plan(documents, { attachments })).summary).toMatchObject({ noop: 3 });
+
+      // What the Module holds counts against the account in every other stack's plan.
+      await site.setAccount({ limits: { monthlyCost: 5 } });
+      await site.addStack('blog');
+      const nat = {
+        version: 1,
+        kind: 'CloudNetwork',
+        metadata: { name: 'n' },
+        spec: { account: 'main', cidr: '10.0.0.0/16', nat: true },
+      };
+      const { policy } = await site.plan([nat], { stack: 'blog' });
+      expect(policy).toMatchObject([
+        { rule: 'limits.monthlyCost', message: expect.stringContaining('from $3.65') },
+      ]);
+    });
+  });
+});
