@@ -122,7 +122,8 @@ function parameterOf(fields: Fields): Parameter {
   const type = fields.text('Type') ?? '';
   if (!isParameterType(type))
     throw formatError([...fields.path, 'Type'], `Unrecognized parameter type: ${type}`);
-  const noEcho = fields.text('NoEcho')?.toLowerCase() ?? 'false';
+  // A NoEcho with nothing after it was not written to show the value.
+  const noEcho = fields.names.includes('NoEcho') ? fields.text('NoEcho')?.toLowerCase() : 'false';
   if (noEcho !== 'true' && noEcho !== 'false')
     throw formatError([...fields.path, 'NoEcho'], 'Every NoEcho member must be true or false.');
   return {
