@@ -136,12 +136,13 @@ function desiredOf(
 ): Desired {
   const { logicalId: name, type, properties, metadata, deletionPolicy, updateReplacePolicy } = resource;
   const address = { kind: 'TemplateResource', scope: plumblineName(stack), name } as const;
+  const dependsOn = resource.dependsOn.filter((other) => !callless.has(other)).toSorted();
   const checked = checkSpec(address, {
     account: stack.account,
     type,
     properties: withTags(type, properties, face.tags),
     metadata,
-    dependsOn: resource.dependsOn.filter((other) => !callless.has(other)).toSorted(),
+    dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     deletionPolicy,
     updateReplacePolicy,
   });

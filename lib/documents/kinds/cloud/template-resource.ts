@@ -19,7 +19,7 @@ export const TemplateResourceSpec = closed(
     properties: anyMap,
     metadata: Type.Optional(anyMap),
     /** The names of others of its stack. */
-    dependsOn: Type.Array(Type.String()),
+    dependsOn: Type.Optional(Type.Array(Type.String())),
     deletionPolicy: choice(['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']),
     updateReplacePolicy: choice(['Delete', 'Retain', 'Snapshot']),
   },

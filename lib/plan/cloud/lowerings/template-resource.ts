@@ -31,7 +31,7 @@ export const templateResource: Lowering<TemplateResourceSpec> = {
       type,
       properties,
       nameHint: `${stack.split('.').at(-1)}-${name}`,
-      dependsOn: dependsOn.map((other) => templateResourceAddress(stack, other)),
+      dependsOn: dependsOn?.map((other) => templateResourceAddress(stack, other)),
       retain: dropped === 'retain' || undefined,
       snapshot: dropped === 'snapshot' || undefined,
       onReplace: fateUnder(updateReplacePolicy, type),
