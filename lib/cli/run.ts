@@ -31,7 +31,7 @@ export async function run(argv: readonly string[], host: Host): Promise<number> 
   return session.exitStatus;
 }
 
-function programFor(session: Session): Command {
+export function programFor(session: Session): Command {
   const { stdout, stderr } = session.host;
   const program = new Command('plumbline')
     .description(manifest.description)

@@ -1,25 +1,45 @@
+import { spawnSync } from 'node:child_process';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
+import { programFor } from '../../lib/cli/run.ts';
+import { Session } from '../../lib/cli/session.ts';
 import { workspace } from './workspace.ts';
 
-test('every command has an example, whose options exist', async () => {
+const leavesOf = (command) =>
+  command.commands.length === 0 ? [command] : command.commands.flatMap(leavesOf);
+const pathOf = (command) => (command.parent ? [...pathOf(command.parent), command.name()] : []);
+const newProgram = () => programFor(new Session({ stdout: process.stdout, stderr: process.stderr }, 'text'));
+
+/** The arguments that a shell gives the program for an example. */
+function argumentsOf(example) {
+  const script = `plumbline() { printf '%s\\0' "$@" >&2; }\n${example.replace(/ [<>] \S+$/, '')}`;
+  const variables = [...example.matchAll(/\$([A-Z_]+)/g)].map(([, name]) => [name, 'value']);
+  const { status, stderr } = spawnSync('/bin/sh', ['-c', script], {
+    env: { ...Object.fromEntries(variables), PATH: '/nowhere' },
+    encoding: 'utf8',
+  });
+  expect({ example, status }).toEqual({ example, status: 0 });
+  return stderr.split('\0').slice(0, -1);
+}
+
+test('every command has an example, and each example parses as that command', async () => {
   const { plumbline } = await workspace();
-  const leaves = [];
-  async function visit(path) {
-    const { status, stdout } = await plumbline(`${path} --help`);
-    expect(status).toBe(0);
-    const members = [
-      ...(stdout.split('Commands:')[1] ?? '').split('\n\n')[0].matchAll(/^ {2}(?!help)([a-z-]+)/gm),
-    ];
-    for (const [, name] of members) await visit(`${path} ${name}`);
-    if (members.length > 0) return;
-    const [reference, examples] = stdout.split('Examples:');
-    expect(examples).toContain(`plumbline${path}`);
-    for (const [option] of examples.matchAll(/--[a-z-]+/g)) expect(reference).toContain(option);
-    leaves.push(path.trim());
+  const paths = leavesOf(newProgram())
+    .map((leaf) => pathOf(leaf).join(' '))
+    .filter((path) => path !== '__complete');
+  expect(paths).toEqual(expect.arrayContaining(['plan', 'token revoke', 'stack sync set']));
+
+  for (const path of paths) {
+    const { stdout } = await plumbline(`${path} --help`);
+    expect(stdout).toMatch(/\nExamples:\n {2}\S/);
+    for (const example of stdout.split('\nExamples:\n')[1].trim().split('\n')) {
+      const program = newProgram();
+      const reached = [];
+      for (const leaf of leavesOf(program)) leaf.action(() => void reached.push(pathOf(leaf).join(' ')));
+      await program.parseAsync(argumentsOf(example), { from: 'user' }).catch((error) => reached.push(error));
+      expect({ example, reached }).toEqual({ example, reached: [path] });
+    }
   }
-  await visit('');
-  expect(leaves).toEqual(expect.arrayContaining(['plan', 'token revoke', 'secret delete', 'stack history']));
 });
 
 test('--help loads no package but the parser and the colours', async () => {

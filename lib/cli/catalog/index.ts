@@ -1,5 +1,6 @@
 import type { Declaration } from '../declare.ts';
 import { consoleCommand, login, logout, secret, token } from './access.ts';
+import { completeWords, completion } from './completion.ts';
 import { cost, prices } from './cost.ts';
 import { apply, init, plan, schema, validate } from './documents.ts';
 import { exec } from './exec.ts';
@@ -38,4 +39,6 @@ export const CATALOG: readonly Declaration[] = [
   login,
   logout,
   schema,
+  completion,
+  completeWords,
 ];

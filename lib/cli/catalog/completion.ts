@@ -1,0 +1,39 @@
+import { command, group, type Declaration } from '../declare.ts';
+
+const EXAMPLES = {
+  bash: 'eval "$(plumbline completion bash)"  # in ~/.bashrc',
+  zsh: 'eval "$(plumbline completion zsh)"  # in ~/.zshrc, after compinit',
+  fish: 'plumbline completion fish > ~/.config/fish/completions/plumbline.fish',
+};
+export type Shell = keyof typeof EXAMPLES;
+
+const scriptFor = (shell: Shell): Declaration =>
+  command(shell, {
+    summary: `Print the script for ${shell}`,
+    parameters: {},
+    examples: [EXAMPLES[shell]],
+    load: async () => {
+      const { SCRIPTS } = await import('../completion/scripts.ts');
+      return (_values, session) =>
+        session.answer({ json: { script: SCRIPTS[shell] }, text: SCRIPTS[shell].split('\n') });
+    },
+  });
+
+export const completion = group('completion', 'Have your shell complete commands, options and files', [
+  scriptFor('bash'),
+  scriptFor('zsh'),
+  scriptFor('fish'),
+]);
+
+/** What those scripts run at each Tab. People save them, so its name and its output must stay as they are. */
+export const completeWords: Declaration = (program, session) => {
+  program
+    .command('__complete', { hidden: true })
+    .argument('[words...]')
+    .action(async (words: readonly string[]) => {
+      const { offerFor } = await import('../completion/offer.ts');
+      const { kind, candidates } = offerFor(program, words);
+      const lines = candidates.map(({ word, help }) => `${word}\t${help}\n`);
+      session.host.stdout.write(`${kind}\n${lines.join('')}`);
+    });
+};
