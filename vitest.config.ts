@@ -4,8 +4,8 @@ import { OFFLINE_AWS } from './scripts/offline-aws.ts';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    // These need SST, which is too heavy an install for `npm test`. `npm run test:infra` runs them.
-    exclude: ['test/infra/**'],
+    // These need SST and the npm registry. `npm run test:infra` and `npm run test:install` run them.
+    exclude: ['test/infra/**', 'test/install/**'],
     globalSetup: ['scripts/test-setup.ts'],
     env: OFFLINE_AWS,
     // By default one core is left idle, which on two cores doubles the time.

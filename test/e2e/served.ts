@@ -3,8 +3,13 @@ import { once } from 'node:events';
 import { onTestFinished, vi } from 'vitest';
 
 /** Starts the built `plumbline serve`, and talks to it as `curl` would. It is stopped when the test ends. */
-export async function serve(dataDir: string, store: string, env: Record<string, string> = {}) {
-  const args = ['dist/cli.js', 'serve', '--data', dataDir, '--port', '0', '--store', store, '--json'];
+export async function serve(
+  dataDir: string,
+  store: string,
+  env: Record<string, string> = {},
+  program = 'dist/cli.js',
+) {
+  const args = [program, 'serve', '--data', dataDir, '--port', '0', '--store', store, '--json'];
   // A killed service leaves its socket behind; in the data folder, it goes when the test ends.
   const child = spawn(process.execPath, args, {
     env: { ...process.env, PLUMBLINE_ADMIN_TOKEN: '', TMPDIR: dataDir, ...env },
