@@ -9,7 +9,7 @@ import { workspace } from './workspace.ts';
 test.each([
   ['ap', 'words apply approve'],
   ['__', 'words'],
-  ['--json stack sync r', 'words run refresh rotate-secret remove'],
+  ['stack sync r', 'words run refresh rotate-secret remove'],
   ['stack set shop --no-a', 'words --no-allow-prune --no-allow-modules'],
   ['logout -', 'words --help --version --json'],
   ['serve --store ', 'words embedded aws'],

@@ -14,8 +14,9 @@ const scriptFor = (shell: Shell): Declaration =>
     examples: [EXAMPLES[shell]],
     load: async () => {
       const { SCRIPTS } = await import('../completion/scripts.ts');
+      const script = SCRIPTS[shell];
       return (_values, session) =>
-        session.answer({ json: { script: SCRIPTS[shell] }, text: SCRIPTS[shell].split('\n') });
+        session.answer({ json: { script }, text: script.split('\n').map((line) => [line]) });
     },
   });
 
