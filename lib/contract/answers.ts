@@ -1,4 +1,4 @@
-import { Type, type Static } from '@sinclair/typebox';
+import { CloneType, Type, type Static } from '@sinclair/typebox';
 import { CODES } from '../model/codes.ts';
 import { Issue } from '../model/issue.ts';
 import { Change, Plan, Result } from '../model/plan.ts';
@@ -127,10 +127,9 @@ export const Stack = Type.Object(
     pinned_revision: Type.Optional(Type.Integer()),
     frozen_until: Type.Optional(Type.String({ description: 'Present during a freeze window.' })),
     drift: Type.Optional(DriftSummary),
-    sync_state: Type.Optional({
-      ...SyncState,
-      description: 'When stacks are read: the state of its Git sync.',
-    }),
+    sync_state: Type.Optional(
+      CloneType(SyncState, { description: 'When stacks are read: the state of its Git sync.' }),
+    ),
     lock: Type.Optional(
       Type.Object(
         { revision: Type.Integer(), actor: Type.String(), since: Type.String() },
