@@ -1,16 +1,49 @@
+import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+import { filesUnder } from './scripts/files-under.ts';
 import { OFFLINE_AWS } from './scripts/offline-aws.ts';
+
+/** These need SST and the npm registry. `npm run test:infra` and `npm run test:install` run them. */
+const APART = 'test/{infra,install}/**';
+
+/** Suites whose time goes to another program: moto, OpenTofu, the AWS CLI, CDK or Chromium. */
+const PROGRAMS = [
+  'test/{cloud,cloudformation,console,modules,runner,targets/aws}/**/*.test.ts',
+  'test/cost/real-plan.test.ts',
+  'test/cost/terraform/{binary,same-cost,terragrunt}.test.ts',
+];
+
+/** A module can be replaced only in a process that has not loaded it, and that no other file will use. */
+const ISOLATED = filesUnder('test')
+  .filter(
+    (path) =>
+      path.endsWith('.test.ts') && /\bvi\.(?:mock|doMock|resetModules)\(/.test(readFileSync(path, 'utf8')),
+  )
+  .map((path) => path.replaceAll('\\', '/'));
+
+// Loading the service and warming it up costs more than most files' tests, so files share their worker's modules.
+const project = (name: string, include: string[], exclude: string[], isolate = false) => ({
+  test: {
+    name,
+    include,
+    exclude: [APART, ...exclude],
+    isolate,
+    env: OFFLINE_AWS,
+    setupFiles: ['test/support/between-files.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    // These need SST and the npm registry. `npm run test:infra` and `npm run test:install` run them.
-    exclude: ['test/infra/**', 'test/install/**'],
     globalSetup: ['scripts/test-setup.ts'],
-    env: OFFLINE_AWS,
     // By default one core is left idle, which on two cores doubles the time.
     maxWorkers: '100%',
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    projects: [
+      project('programs', PROGRAMS, ISOLATED),
+      project('core', ['test/**/*.test.ts'], [...PROGRAMS, ...ISOLATED]),
+      project('isolated', ISOLATED, [], true),
+    ],
   },
 });

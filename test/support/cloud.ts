@@ -8,7 +8,7 @@ import type { JsonObject } from '../../lib/model/json.ts';
 import type { StackSettings } from '../../lib/model/stack.ts';
 import type { Launcher } from '../../lib/stacks/runner/access.ts';
 import type { Queue } from '../../lib/store/queue.ts';
-import { lacksMoto, startMoto, type Emulator } from './emulators.ts';
+import { lacksMoto, resetMoto, startMoto, type Emulator } from './emulators.ts';
 import { doc, install, type Installation } from './installation.ts';
 import { startRelay } from './moto-relay.ts';
 
@@ -46,7 +46,7 @@ export interface Moto {
 export function withMoto(name: string, suite: (moto: Moto) => void, { reset = true } = {}) {
   describe.skipIf(lacksMoto(name))(name, { timeout: 240_000 }, () => {
     let emulator: Emulator;
-    const moto = { reset: () => fetch(`${emulator.endpoint}/moto-api/reset`, { method: 'POST' }) } as Moto;
+    const moto = { reset: () => resetMoto(emulator.endpoint) } as Moto;
     beforeAll(async () => {
       emulator = await startMoto();
       const { endpoint } = emulator;

@@ -1,8 +1,8 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server } from 'node:net';
-import { buildApp } from 'fauxqs';
 import pRetry from 'p-retry';
+import { lacksPrograms } from './programs.ts';
 
 export interface Emulator {
   endpoint: string;
@@ -16,6 +16,7 @@ export async function listenOnLoopback(server: Server, port = 0) {
 
 /** S3 and SQS, in memory. */
 export async function startFauxqs(): Promise<Emulator> {
+  const { buildApp } = await import('fauxqs');
   const app = buildApp({ logger: false });
   const endpoint = await app.listen({ host: '127.0.0.1', port: 0 });
   return {
@@ -27,29 +28,33 @@ export async function startFauxqs(): Promise<Emulator> {
   };
 }
 
-/** Whether to skip what needs moto. In CI nothing is skipped, so a missing moto is a failure there. */
-export function lacksMoto(suite: string) {
-  if (process.env.CI || spawnSync('moto_server', ['--help']).status === 0) return false;
-  process.stderr.write(`Skipping ${suite} on moto: no working moto_server is on PATH.\n`);
-  return true;
+export const lacksMoto = (suite: string) => lacksPrograms(`${suite} on moto`, 'moto_server');
+
+/** Moto takes seconds to load each service, so a worker keeps its servers, each with the settings it began with. */
+const idleMotos = new Map<string, string[]>();
+
+/** An empty moto that nothing else uses until `close`. It heeds the `MOTO_` variables as they are now. */
+export async function startMoto(): Promise<Emulator> {
+  const settings = String(Object.entries(process.env).filter(([name]) => name.startsWith('MOTO_')));
+  const idle = idleMotos.get(settings) ?? [];
+  idleMotos.set(settings, idle);
+  const endpoint = idle.pop() ?? (await launchMoto());
+  let closed: Promise<unknown> | undefined;
+  return { endpoint, close: () => (closed ??= resetMoto(endpoint).then(() => idle.push(endpoint))) };
 }
 
-export async function startMoto(): Promise<Emulator> {
+export const resetMoto = (endpoint: string) => fetch(`${endpoint}/moto-api/reset`, { method: 'POST' });
+
+async function launchMoto() {
   const probe = createServer();
   const endpoint = await listenOnLoopback(probe);
   await once(probe.close(), 'close');
 
-  const moto = spawn('moto_server', ['--host', '127.0.0.1', '--port', new URL(endpoint).port], {
-    stdio: 'ignore',
-  });
-  await once(moto, 'spawn');
-  const exited = once(moto, 'exit');
-  const close = () => (moto.kill(), exited);
-  try {
-    await pRetry(() => fetch(`${endpoint}/moto-api/`), { retries: 250, factor: 1, minTimeout: 200 });
-  } catch (error) {
-    await close();
-    throw error;
-  }
-  return { endpoint, close };
+  // The shell's input closes when this process ends, however it ends.
+  const script = 'trap "" INT; moto_server --host 127.0.0.1 --port "$0" & read -r _; kill $!';
+  const shell = spawn('sh', ['-c', script, new URL(endpoint).port], { stdio: ['pipe', 'ignore', 'ignore'] });
+  await once(shell, 'spawn');
+  shell.unref();
+  await pRetry(() => fetch(`${endpoint}/moto-api/`), { retries: 1000, factor: 1, minTimeout: 100 });
+  return endpoint;
 }

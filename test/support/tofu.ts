@@ -1,9 +1,8 @@
 // What a test needs to run a Module: `installModules`, and `moduleRequest` or `moduleDoc` with `filesAt`.
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { delimiter, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { ProcessLauncher } from '../../lib/local/process-launcher.ts';
@@ -11,22 +10,17 @@ import type { Launch } from '../../lib/stacks/runner/access.ts';
 import { runnerBundle } from '../../scripts/outputs.ts';
 import { installCloud, type Moto } from './cloud.ts';
 import { doc } from './installation.ts';
+import { findProgram, lacksPrograms } from './programs.ts';
 
 /** Inside the project, where the runner finds its HCL parser. */
 const CACHE = resolve('node_modules', '.cache', 'plumbline');
 
-/** Whether to skip what needs the binary. In CI nothing is skipped. */
-export function lacksBinary(suite: string, binary: 'tofu' | 'terraform' = 'tofu') {
-  const env = { ...process.env, CHECKPOINT_DISABLE: '1' };
-  if (process.env.CI || spawnSync(binary, ['version'], { env }).status === 0) return false;
-  process.stderr.write(`Skipping ${suite}: no working ${binary} is on PATH.\n`);
-  return true;
-}
+export const lacksBinary = (suite: string, binary: 'tofu' | 'terraform' = 'tofu') =>
+  lacksPrograms(suite, binary);
 
 /** conda-forge puts providers beside the folder of its programs. */
 function providerMirror() {
-  const paths = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'tofu'));
-  const tofu = paths.find((path) => existsSync(path));
+  const tofu = findProgram('tofu');
   const mirror = tofu && resolve(realpathSync(tofu), '..', '..', 'plugins');
   return mirror && existsSync(mirror) ? mirror : undefined;
 }
