@@ -1,0 +1,43 @@
+import { CloudFormationError, inAwsTerms, inOwnTerms } from '../../cloudformation/error.ts';
+import { errorReply, resultReply } from '../../cloudformation/query/xml.ts';
+import type { Reply } from '../../contract/route.ts';
+import type { RouteIdIn } from '../../contract/routes.ts';
+import type { PlumblineError } from '../../model/error.ts';
+import { accountStackName } from '../../model/names.ts';
+import type { Operations, Request } from '../operation.ts';
+
+const READS = /^(?:Describe|Get|List|Validate)/;
+
+async function serve({ input: { params, raw }, trail, ...session }: Request<'cloudFormation'>): Promise<Reply> {
+  // A local service has every function's operations, and most commands never come here.
+  const [{ readRequest }, { ACTIONS }, { parseReference }] = await Promise.all([
+    import('../../cloudformation/query/request.ts'),
+    import('../../cloudformation/actions.ts'),
+    import('../../cloudformation/arn.ts'),
+  ]);
+  const { account } = params;
+  const requestId = trail?.id ?? '';
+  try {
+    const request = readRequest(Buffer.from(raw, 'base64'));
+    const { action } = request;
+    const input = request.readInput();
+    const { StackName, ChangeSetName, RoleARN, EnableTerminationProtection } = input;
+    await trail?.beginAction({
+      action,
+      changes: !READS.test(action),
+      stack: StackName && accountStackName(account, parseReference('stack', StackName).name),
+      subject: ChangeSetName,
+      detail: { account, role: RoleARN, termination_protection: EnableTerminationProtection },
+    });
+    return resultReply(action, await ACTIONS[action]({ ...session, account }, input), requestId);
+  } catch (error) {
+    if (!(error instanceof CloudFormationError)) throw error;
+    return { ...errorReply(error, requestId), refusal: inOwnTerms(error) };
+  }
+}
+
+export const cloudFormationOperations: Operations<RouteIdIn<'cloudformation'>> = {
+  cloudFormation: Object.assign(serve, {
+    refuse: (error: PlumblineError, requestId: string) => errorReply(inAwsTerms(error), requestId),
+  }),
+};

@@ -1,0 +1,75 @@
+import { isUtf8 } from 'node:buffer';
+import { CloudFormationError, invalid } from '../error.ts';
+
+/** Each nested template takes two, and so does each parameter. */
+const MOST_FIELDS = 10_000;
+const LONGEST_SHOWN = 64;
+
+const malformed = (why: string): CloudFormationError => new CloudFormationError('MalformedQueryString', why);
+
+/** A name as it can be shown in a message. */
+export const shortened = (name: string): string =>
+  name.length > LONGEST_SHOWN ? `${name.slice(0, LONGEST_SHOWN)}…` : name;
+
+/** `URLSearchParams` would turn what isn't UTF-8 into other characters, and they would be deployed. */
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text.replaceAll('+', ' '));
+  } catch {
+    throw malformed('The request has a percent-escape that is malformed, or is not UTF-8');
+  }
+}
+
+/**
+ * The fields of a request in AWS's Query protocol, like `Tags.member.1.Key`. Each is taken by the name that its
+ * reader expects, so no name or index that a caller chose ever shapes an object.
+ */
+export class Form {
+  readonly #fields = new Map<string, string>();
+
+  constructor(body: Buffer) {
+    if (!isUtf8(body)) throw malformed('The request is not UTF-8');
+    const pairs = body.toString().split('&', MOST_FIELDS + 1);
+    if (pairs.length > MOST_FIELDS) throw invalid(`The request has more than the limit of ${MOST_FIELDS} fields`);
+    for (const pair of pairs.filter(Boolean)) {
+      const [name = '', value = ''] = pair.split(/=(.*)/s, 2).map(decode);
+      if (this.#fields.has(name)) throw malformed(`The request gives ${shortened(name)} twice`);
+      this.#fields.set(name, value);
+    }
+  }
+
+  /** Those that nothing has taken. */
+  get rest(): ReadonlyMap<string, string> {
+    return this.#fields;
+  }
+
+  text(name: string): string | undefined {
+    const value = this.#fields.get(name);
+    this.#fields.delete(name);
+    return value;
+  }
+
+  flag(name: string): boolean | undefined {
+    const value = this.text(name)?.toLowerCase();
+    if (value === undefined) return undefined;
+    if (value !== 'true' && value !== 'false') throw invalid(`${name} must be true or false`);
+    return value === 'true';
+  }
+
+  /** An empty list is sent as its bare name, and differs from none: `Tags=` removes a stack's tags. */
+  list<Item>(name: string, read: (at: string) => Item, label: 'member' | 'entry' = 'member'): Item[] | undefined {
+    const bare = this.text(name);
+    if (bare) throw invalid(`${name} must be a list, sent as ${name}.${label}.1 and so on`);
+    const items: Item[] = [];
+    for (;;) {
+      const before = this.#fields.size;
+      const item = read(`${name}.${label}.${items.length + 1}`);
+      if (this.#fields.size === before) break;
+      items.push(item);
+    }
+    const stray = [...this.#fields.keys()].find((field) => field.startsWith(`${name}.`));
+    if (stray !== undefined)
+      throw invalid(`${shortened(stray)} is unknown, or its list isn't numbered from 1 without gaps`);
+    return items.length > 0 || bare === '' ? items : undefined;
+  }
+}
