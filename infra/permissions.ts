@@ -86,6 +86,7 @@ export const PERMISSIONS: Record<FunctionName, Permission[]> = {
   console: [readSecrets, readTable, ...keepSessions],
   state: [readSecrets, readTable, inPartitions(['audit#', 'state'], writeTable), ...useStates],
   runner: [readSecrets, readTable, writeTable, ...useBlobs],
+  cloudformation: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker],
   worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles],
   schedule: [readSecrets, inPartitions(['due#'], onTable('Query')), wakeWorker],
 };

@@ -17,11 +17,17 @@ const RECORDED = new Set(
    source prune adopt allow_mass_prune allow_weaken no_deploy git_sha emergency only keys mode delete_data
    branch path interval_seconds webhook_only enabled apply deploy write_back reapply
    sensitive address addresses all dry_run expected_version
+   account role termination_protection
    confirm_stack reason pinned_revision status noop replayed run version`.split(/\s+/),
 );
 const LONGEST_MEMBER = 8192;
 
 type Path = Readonly<Record<string, string | undefined>>;
+
+interface Action extends Pick<AuditEntry, 'action' | 'stack' | 'subject' | 'detail'> {
+  /** Of one that doesn't, only a denial is recorded. */
+  readonly changes: boolean;
+}
 
 /** Records one request: every change, every refusal of a change, every read of secrets, and every denial. */
 export class AuditTrail {
@@ -38,7 +44,8 @@ export class AuditTrail {
       [path['kind'], path['owner'], path['name']].filter(Boolean).join('/');
     this.#services = services;
     this.#path = path;
-    this.#audited = !onlyReads(routeOf(route)) || routeOf(route).audited === true;
+    const { manyActions, audited } = routeOf(route);
+    this.#audited = !manyActions && (!onlyReads(routeOf(route)) || audited === true);
     this.#entry = {
       id: requestId,
       at: timestamp(services.clock),
@@ -49,6 +56,10 @@ export class AuditTrail {
       revision: Number(path['revision']) || undefined,
       subject: subject.slice(0, 512) || undefined,
     };
+  }
+
+  get id(): string {
+    return this.#entry.id;
   }
 
   get actor(): string {
@@ -73,6 +84,19 @@ export class AuditTrail {
       detail,
     };
     await audit(this.#services.table, this.#entry);
+  }
+
+  /** As `begin`, for a route with `manyActions`. */
+  async beginAction({ action, changes, stack = '', subject, detail }: Action): Promise<void> {
+    this.#audited = changes;
+    this.#entry = {
+      ...this.#entry,
+      action,
+      stack: followsRule(stack, ANY_STACK_NAME) ? stack : undefined,
+      subject: subject?.slice(0, 512),
+      detail: recorded(detail),
+    };
+    if (changes) await audit(this.#services.table, this.#entry);
   }
 
   async succeed(output: object): Promise<void> {

@@ -34,12 +34,12 @@ export async function dispatch<Id extends RouteId>(
   const operation: Operations[Id] | undefined = operations[id];
   if (operation === undefined) throw new Error(`This function doesn't serve ${id}`);
   await authorize(id, arrival);
-  const { engine, principal, deadline, browser } = arrival;
+  const { engine, principal, deadline, browser, trail } = arrival;
   const input: unknown = await arrival.readInput();
   const errors: ErrorObject[] = [];
   if (!isInput(id, input, errors)) throw invalidRequest(id, errors);
   if (isObject(input)) await arrival.beforeActing?.(input);
-  return operation({ engine, principal, deadline, browser, input });
+  return operation({ engine, principal, deadline, browser, trail, input });
 }
 
 export function inProcessClient(

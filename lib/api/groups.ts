@@ -3,6 +3,7 @@ import type { RouteIdIn } from '../contract/routes.ts';
 import type { Operations } from './operation.ts';
 import { applyOperations } from './operations/apply.ts';
 import { approvalOperations } from './operations/approval.ts';
+import { cloudFormationOperations } from './operations/cloudformation.ts';
 import { consoleOperations } from './operations/console.ts';
 import { controlPlaneOperations } from './operations/control-plane.ts';
 import { planOperations } from './operations/plan.ts';
@@ -22,4 +23,5 @@ export const OPERATIONS: { readonly [In in Group]: Operations<RouteIdIn<In>> } =
   runner: runnerOperations,
   state: stateOperations,
   console: consoleOperations,
+  cloudformation: cloudFormationOperations,
 };

@@ -72,6 +72,7 @@ async function serve(
       engine,
       principal,
       browser,
+      trail,
       deadline: deadlineOf(event, context, began),
       stack,
       readInput: () => readInput(route, event),
@@ -102,7 +103,8 @@ async function serve(
     };
     if (refusal === error) log.info(line, 'refused');
     else log.error({ ...line, err: error }, 'failed');
-    return failure(refusal);
+    const reply = operations[id]?.refuse?.(refusal, context.awsRequestId);
+    return reply ? success(route, reply) : failure(refusal);
   }
 }
 

@@ -50,6 +50,7 @@ export async function readInput(route: Route, event: APIGatewayProxyEventV2): Pr
   // Many clients send an empty object with every POST.
   if (!body && !raw && !route.protocol && !/^(\{\s*\})?$/.test(bytesOf(event).toString().trim()))
     throw new PlumblineError('invalid_request', 'This route takes no body');
+  const mayBePacked = valueAt(headers?.['properties'], ['content-encoding']) !== undefined;
   const hasContent = Boolean(event.body) || route.input.required?.includes('body');
   return {
     params: params && typed(params, pathParameters(route, event)),
@@ -58,7 +59,7 @@ export async function readInput(route: Route, event: APIGatewayProxyEventV2): Pr
       headers &&
       Object.fromEntries(Object.keys(headers['properties']).map((name) => [name, headerOf(event, name)])),
     body: body && hasContent ? await readBody(event) : undefined,
-    raw: raw && bytesOf(event).toString('base64'),
+    raw: raw && (mayBePacked ? await unpacked(event) : bytesOf(event)).toString('base64'),
   };
 }
 
@@ -100,15 +101,18 @@ function bytesOf(event: APIGatewayProxyEventV2): Buffer {
   return Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
 }
 
-async function readBody(event: APIGatewayProxyEventV2): Promise<unknown> {
+async function unpacked(event: APIGatewayProxyEventV2): Promise<Buffer> {
   const sent = bytesOf(event);
-  if (sent.length === 0) throw new PlumblineError('invalid_request', 'This route needs a JSON body');
   const encoding = event.headers['content-encoding']?.toLowerCase() ?? 'identity';
   if (encoding !== 'identity' && encoding !== 'gzip') {
     throw new PlumblineError('invalid_request', 'Content-Encoding must be gzip or absent');
   }
-  const bytes =
-    encoding === 'gzip' ? await unpack(sent, { maxOutputLength: LARGEST_BODY }).catch(refuseGzip) : sent;
+  return encoding === 'gzip' ? unpack(sent, { maxOutputLength: LARGEST_BODY }).catch(refuseGzip) : sent;
+}
+
+async function readBody(event: APIGatewayProxyEventV2): Promise<unknown> {
+  if (!event.body) throw new PlumblineError('invalid_request', 'This route needs a JSON body');
+  const bytes = await unpacked(event);
   try {
     return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   } catch {

@@ -1,5 +1,8 @@
+import type { Reply } from '../contract/route.ts';
 import type { Input, Output, RouteId } from '../contract/routes.ts';
+import type { PlumblineError } from '../model/error.ts';
 import type { Session } from '../stacks/engine.ts';
+import type { AuditTrail } from './audit-trail.ts';
 import type { Browser } from './console/browser.ts';
 import type { Services } from './services.ts';
 
@@ -9,9 +12,15 @@ export interface Request<Id extends RouteId> extends Session {
   readonly input: Input<Id>;
   /** Absent in process. */
   readonly browser?: Browser;
+  /** Absent in process, and for a public route. */
+  readonly trail?: AuditTrail;
+}
+
+interface Operation<Id extends RouteId> {
+  (request: Request<Id>): Promise<Output<Id>>;
+  /** Puts any refusal of a request, also of its token, in the terms of the route's `protocol`. */
+  readonly refuse?: (error: PlumblineError, requestId: string) => Reply;
 }
 
 /** What each route does. */
-export type Operations<Ids extends RouteId = RouteId> = {
-  readonly [Id in Ids]: (request: Request<Id>) => Promise<Output<Id>>;
-};
+export type Operations<Ids extends RouteId = RouteId> = { readonly [Id in Ids]: Operation<Id> };

@@ -1,10 +1,15 @@
+import type { Client } from '../contract/client.ts';
 import type { Account } from '../model/cloud.ts';
 import { keyOf } from '../model/key.ts';
 import { accountOf } from '../plan/cloud/lowerings/account.ts';
 import type { Session } from '../stacks/engine.ts';
 
-export async function readAccount({ engine, principal }: Session, name: string): Promise<Account> {
+export async function readAccountThrough(client: Client, name: string): Promise<Account> {
   const key = keyOf({ kind: 'CloudAccount', name });
-  const { spec, owner } = await engine.connect(principal).call('getResource', { params: { key } });
+  const { spec, owner } = await client.call('getResource', { params: { key } });
   return accountOf(name, spec, owner);
+}
+
+export function readAccount({ engine, principal }: Session, name: string): Promise<Account> {
+  return readAccountThrough(engine.connect(principal), name);
 }

@@ -1,3 +1,5 @@
+import { PlumblineError } from '../model/error.ts';
+
 const STATUS_BY_CODE = {
   AccessDenied: 403,
   AlreadyExistsException: 400,
@@ -6,7 +8,12 @@ const STATUS_BY_CODE = {
   InternalFailure: 500,
   InvalidAction: 400,
   InvalidChangeSetStatus: 400,
+  InvalidClientTokenId: 403,
   LimitExceededException: 400,
+  MalformedQueryString: 400,
+  MissingAction: 400,
+  RequestEntityTooLargeException: 413,
+  ServiceUnavailable: 503,
   Throttling: 400,
   TokenAlreadyExistsException: 400,
   ValidationError: 400,
@@ -30,4 +37,26 @@ export class CloudFormationError extends Error {
 
 export function invalid(message: string): CloudFormationError {
   return new CloudFormationError('ValidationError', message);
+}
+
+const CODE_BY_STATUS: Readonly<Record<number, ErrorCode>> = {
+  0: 'ServiceUnavailable',
+  401: 'InvalidClientTokenId',
+  403: 'AccessDenied',
+  413: 'RequestEntityTooLargeException',
+  429: 'Throttling',
+  500: 'InternalFailure',
+};
+
+/** For a refusal of the request as a whole, or of the way to the service. Clients retry only what may pass. */
+export function inAwsTerms({ status, message }: PlumblineError): CloudFormationError {
+  const code = CODE_BY_STATUS[status] ?? (status > 500 ? 'ServiceUnavailable' : 'ValidationError');
+  return new CloudFormationError(code, message);
+}
+
+/** For the audit log. */
+export function inOwnTerms({ code, status, message }: CloudFormationError): PlumblineError {
+  return new PlumblineError(code === 'AccessDenied' ? 'permission_denied' : 'invalid_request', message, {
+    status,
+  });
 }

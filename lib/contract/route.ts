@@ -13,6 +13,7 @@ export const GROUPS = [
   'state',
   'console',
   'runner',
+  'cloudformation',
 ] as const;
 export type Group = (typeof GROUPS)[number];
 
@@ -32,7 +33,7 @@ export interface Route {
   /**
    * What the caller sends: any of `params`, `query`, `headers` (in lower case) and `body`.
    * A route that checks a signature or has a `protocol` takes `raw` in place of `body`: the bytes as they came,
-   * in base64.
+   * in base64. They are unpacked first where it declares the header `content-encoding`.
    */
   readonly input: TObject;
   readonly output: TSchema;
@@ -47,9 +48,11 @@ export interface Route {
    * come as the password of Basic auth. With credentials of another kind, it is `public` and reads `headers`.
    */
   readonly protocol?: string;
+  /** Its body names the action, so its operation tells the audit log what is done. */
+  readonly manyActions?: true;
 }
 
-/** The whole answer of a route with a `protocol`. An error that its operation throws is still sent as JSON. */
+/** The whole answer of a route with a `protocol`. A thrown error is sent as JSON, unless its operation has `refuse`. */
 export const Reply = Type.Object({
   status: Type.Integer(),
   /** In lower case. `content-type` is JSON's unless it is given. */

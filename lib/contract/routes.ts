@@ -1,5 +1,6 @@
 import type { TObject } from '@sinclair/typebox';
 import type { Group, InputOf, OutputOf, Route } from './route.ts';
+import { cloudFormationRoutes } from './routes/cloudformation.ts';
 import { consoleRoutes } from './routes/console.ts';
 import { controlPlaneRoutes } from './routes/control-plane.ts';
 import { documentRoutes } from './routes/documents.ts';
@@ -30,6 +31,7 @@ export const ROUTES = {
   ...controlPlaneRoutes,
   ...tokenRoutes,
   ...runnerRoutes,
+  ...cloudFormationRoutes,
   ...sessionRoutes,
   ...consoleRoutes,
 };

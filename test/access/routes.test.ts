@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { API } from '../../lib/contract/route.ts';
 import { ROUTE_IDS, routeOf, type RouteId } from '../../lib/contract/routes.ts';
 import { VERBS, type Verb } from '../../lib/model/grant.ts';
+import { accountSpec } from '../support/cloud.ts';
 import { app, filesOf, install, SHOP } from '../support/installation.ts';
 
 const READERS = ['read', 'plan', 'apply', 'approve'] as const;
@@ -119,6 +120,7 @@ const CASES: Record<RouteId, Case> = {
   reportRunnerJob: { may: NOBODY, body: {} },
   getRunnerState: { may: NOBODY },
   postRunnerState: { may: NOBODY, body: {} },
+  cloudFormation: { may: NOBODY, body: Buffer.from('Action=ListExports&Version=2010-05-15') },
   listSignInMethods: { may: 'anyone' },
   // No token opens these three: they take the console's own page.
   beginSignIn: { may: NOBODY, body: { provider: 'staff' } },
@@ -191,7 +193,10 @@ describe('who may call each route', () => {
       upload: 'saved',
       part: '0',
       module: 'default',
+      account: 'main',
     };
+    // It takes a grant on the account, which no grant on a stack is.
+    if (id === 'cloudFormation') await service.put('CloudAccount/main', accountSpec(service.url));
     if (routeOf(id).group === 'state') {
       const push = (lineage: string) =>
         service.http('POST', '/stacks/shop/states/default/backend', { ...STATE, lineage });

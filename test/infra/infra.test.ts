@@ -131,13 +131,32 @@ describe('permissions', () => {
 
   test.for([
     ['sts', 'AssumeRole', ['worker']],
-    ['s3', 'PutObject', ['plan', 'apply', 'approval', 'stacks', 'state', 'runner', 'worker']],
-    ['sqs', 'SendMessage', ['plan', 'apply', 'approval', 'stacks', 'sync', 'worker', 'schedule']],
+    [
+      's3',
+      'PutObject',
+      ['plan', 'apply', 'approval', 'stacks', 'state', 'runner', 'cloudformation', 'worker'],
+    ],
+    [
+      'sqs',
+      'SendMessage',
+      ['plan', 'apply', 'approval', 'stacks', 'sync', 'cloudformation', 'worker', 'schedule'],
+    ],
     ['sqs', 'ReceiveMessage', ['worker']],
     [
       'dynamodb',
       'DeleteItem',
-      ['apply', 'approval', 'stacks', 'control-plane', 'sync', 'state', 'console', 'runner', 'worker'],
+      [
+        'apply',
+        'approval',
+        'stacks',
+        'control-plane',
+        'sync',
+        'state',
+        'console',
+        'runner',
+        'cloudformation',
+        'worker',
+      ],
     ],
   ] as const)('%s:%s is for %j alone', ([service, action, allowed]) => {
     expect(FUNCTIONS.filter((name) => actionsOf(name, service).includes(action))).toEqual(allowed);

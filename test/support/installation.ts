@@ -113,10 +113,11 @@ export async function install({ launcher }: { launcher?: Launcher } = {}) {
           headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
           body: body === undefined || body instanceof Uint8Array ? body : JSON.stringify(body),
         });
+        const text = await response.text();
         return {
           status: response.status,
           headers: response.headers,
-          body: JSON.parse((await response.text()) || 'null'),
+          body: text.startsWith('<') ? text : JSON.parse(text || 'null'),
         };
       },
     };

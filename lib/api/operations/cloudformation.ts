@@ -8,7 +8,11 @@ import type { Operations, Request } from '../operation.ts';
 
 const READS = /^(?:Describe|Get|List|Validate)/;
 
-async function serve({ input: { params, raw }, trail, ...session }: Request<'cloudFormation'>): Promise<Reply> {
+async function serve({
+  input: { params, raw },
+  trail,
+  ...session
+}: Request<'cloudFormation'>): Promise<Reply> {
   // A local service has every function's operations, and most commands never come here.
   const [{ readRequest }, { ACTIONS }, { parseReference }] = await Promise.all([
     import('../../cloudformation/query/request.ts'),

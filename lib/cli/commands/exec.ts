@@ -1,19 +1,30 @@
 import type { ExecOptions } from '../catalog/exec.ts';
 import { connect } from '../connection.ts';
 import { runChild } from '../exec/child.ts';
+import { relayCloudFormation } from '../exec/cloudformation/relay.ts';
 import { relayState } from '../exec/state-relay.ts';
 import { invalid } from '../input/read.ts';
-import type { Session } from '../session.ts';
+import { EXIT, type Session } from '../session.ts';
 
 /** Each option gives environment variables, and leaves its clean-up with the session. */
-export async function exec({ stack, module, command }: ExecOptions, session: Session): Promise<void> {
-  if (stack === undefined) throw invalid('Name the stack that keeps the state, with --stack');
+export async function exec(
+  { stack, module, account, command }: ExecOptions,
+  session: Session,
+): Promise<void> {
+  if (stack === undefined && account === undefined)
+    throw invalid(
+      "Name the stack that keeps Terraform's state with --stack, or CloudFormation's account with --account",
+    );
+  if (stack === undefined && module !== undefined)
+    throw invalid('--module names a state of a stack, so it needs --stack');
   if (session.format === 'json')
     throw invalid("exec prints only what its command does. Put that command's options after --");
   const { client } = await connect(session);
-  const env = {
-    ...session.host.env,
-    ...(await relayState(session, client, { stack, module: module ?? 'default' })),
-  };
+  const backend =
+    stack === undefined ? {} : await relayState(session, client, { stack, module: module ?? 'default' });
+  const relay = account === undefined ? undefined : await relayCloudFormation(session, client, account);
+  const env = { ...session.host.env, ...backend, ...relay?.env };
   session.exitStatus = await runChild(command, { ...session.host, env });
+  const endsWithCommand = session.serviceUrl === undefined;
+  if (endsWithCommand && session.exitStatus === EXIT.done) await relay?.untilIdle();
 }

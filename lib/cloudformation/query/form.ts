@@ -30,7 +30,8 @@ export class Form {
   constructor(body: Buffer) {
     if (!isUtf8(body)) throw malformed('The request is not UTF-8');
     const pairs = body.toString().split('&', MOST_FIELDS + 1);
-    if (pairs.length > MOST_FIELDS) throw invalid(`The request has more than the limit of ${MOST_FIELDS} fields`);
+    if (pairs.length > MOST_FIELDS)
+      throw invalid(`The request has more than the limit of ${MOST_FIELDS} fields`);
     for (const pair of pairs.filter(Boolean)) {
       const [name = '', value = ''] = pair.split(/=(.*)/s, 2).map(decode);
       if (this.#fields.has(name)) throw malformed(`The request gives ${shortened(name)} twice`);
@@ -57,7 +58,11 @@ export class Form {
   }
 
   /** An empty list is sent as its bare name, and differs from none: `Tags=` removes a stack's tags. */
-  list<Item>(name: string, read: (at: string) => Item, label: 'member' | 'entry' = 'member'): Item[] | undefined {
+  list<Item>(
+    name: string,
+    read: (at: string) => Item,
+    label: 'member' | 'entry' = 'member',
+  ): Item[] | undefined {
     const bare = this.text(name);
     if (bare) throw invalid(`${name} must be a list, sent as ${name}.${label}.1 and so on`);
     const items: Item[] = [];

@@ -10,6 +10,7 @@ import { ACTIONS, type ActionName, type Actions } from '../actions.ts';
 import { CloudFormationError, invalid } from '../error.ts';
 import { oneOf, requireOnly } from '../requests/members.ts';
 import { Form, shortened } from './form.ts';
+import { parametersIn } from './parameters.ts';
 import { VERSION } from './xml.ts';
 
 /** A member has one type in all the actions that take it, so one input fits them all. Each refuses what isn't its own. */
@@ -32,7 +33,10 @@ export function readRequest(body: Buffer): QueryRequest {
   const action = form.text('Action');
   if (!action) throw new CloudFormationError('MissingAction', 'The request names no Action');
   if (!isAction(action))
-    throw new CloudFormationError('InvalidAction', `Plumbline doesn't support the action ${shortened(action)}`);
+    throw new CloudFormationError(
+      'InvalidAction',
+      `Plumbline doesn't support the action ${shortened(action)}`,
+    );
   if (form.text('Version') !== VERSION) throw invalid(`The Version must be ${VERSION}`);
   return { action, readInput: () => inputOf(form) };
 }
@@ -65,13 +69,7 @@ function inputOf(form: Form): EveryInput {
     NextToken: form.text('NextToken'),
     OnFailure: choice('OnFailure', OnFailure),
     OnStackFailure: choice('OnStackFailure', OnStackFailure),
-    Parameters: form.list('Parameters', (at) => ({
-      ParameterKey: form.text(`${at}.ParameterKey`),
-      ParameterValue: form.text(`${at}.ParameterValue`),
-      UsePreviousValue: form.flag(`${at}.UsePreviousValue`),
-      // Scripts send back what DescribeStacks gave them.
-      ResolvedValue: form.text(`${at}.ResolvedValue`),
-    })),
+    Parameters: parametersIn(form),
     PhysicalResourceId: form.text('PhysicalResourceId'),
     ResourcesToSkip: texts('ResourcesToSkip'),
     RetainExceptOnCreate: form.flag('RetainExceptOnCreate'),

@@ -27,7 +27,11 @@ function reply(status: number, root: string, content: object, requestId: string)
     .build({ [root]: nodeOf({ '@_xmlns': xmlns, ...content }) })
     .replaceAll(LINE_ENDS, (character) => `&#x${hexOf(character)};`)
     .replaceAll(NOT_XML, (character) => `\\u${hexOf(character)}`);
-  return { status, headers: { 'content-type': 'text/xml; charset=utf-8', 'x-amzn-requestid': requestId }, body };
+  return {
+    status,
+    headers: { 'content-type': 'text/xml; charset=utf-8', 'x-amzn-requestid': requestId },
+    body,
+  };
 }
 
 export function resultReply(action: string, output: object, requestId: string): Reply {

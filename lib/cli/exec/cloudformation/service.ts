@@ -1,0 +1,57 @@
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
+import type { HttpRequest } from '@smithy/types';
+import type { Client } from '../../../contract/client.ts';
+import type { Reply } from '../../../contract/route.ts';
+import type { Account } from '../../../model/cloud.ts';
+
+const pack = promisify(gzip);
+const SMALLEST_WORTH_PACKING = 8192;
+
+/** One account's Query API, reached with the user's token. */
+export class Service {
+  readonly client: Client;
+  readonly account: Account;
+
+  constructor(client: Client, account: Account) {
+    this.client = client;
+    this.account = account;
+  }
+
+  /** Sends a form as it came, with the texts of the templates that it names by URL. */
+  async send(form: Buffer, templates: ReadonlyMap<string, string> = new Map()): Promise<Reply> {
+    const entries = [...templates].map(([key, value], index) => {
+      const at = `Templates.entry.${index + 1}`;
+      return Buffer.from(
+        `&${new URLSearchParams({ [`${at}.key`]: key, [`${at}.value`]: value }).toString()}`,
+      );
+    });
+    const whole = Buffer.concat([form, ...entries]);
+    const packs = whole.length >= SMALLEST_WORTH_PACKING;
+    const { status, headers, body } = await this.client.call('cloudFormation', {
+      params: { account: this.account.name },
+      headers: packs
+        ? { 'content-encoding': 'gzip' }
+        : { 'content-type': 'application/x-www-form-urlencoded' },
+      raw: (packs ? await pack(whole) : whole).toString('base64'),
+    });
+    const kept = Object.entries(headers ?? {}).filter(([name]) => /^(?:content-type|x-amzn-)/.test(name));
+    return { status, body, headers: Object.fromEntries(kept) };
+  }
+
+  /** For the relay's own questions. Its requests go to `send`, and to no network of their own. */
+  async sdk(): Promise<CloudFormationClient> {
+    const { CloudFormationClient } = await import('@aws-sdk/client-cloudformation');
+    return new CloudFormationClient({
+      region: this.account.region,
+      credentials: { accessKeyId: 'unused', secretAccessKey: 'unused' },
+      requestHandler: {
+        handle: async (request: HttpRequest) => {
+          const { status, headers = {}, body = '' } = await this.send(Buffer.from(String(request.body)));
+          return { response: { statusCode: status, headers, body: Buffer.from(body) } };
+        },
+      },
+    });
+  }
+}

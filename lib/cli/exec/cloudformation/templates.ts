@@ -1,0 +1,78 @@
+import { parseReference, statedAccountId } from '../../../cloudformation/arn.ts';
+import type { Form } from '../../../cloudformation/query/form.ts';
+import { parametersIn } from '../../../cloudformation/query/parameters.ts';
+import type { GivenParameter } from '../../../cloudformation/template/compiled.ts';
+import type { Environment } from '../../host.ts';
+import type { Service } from './service.ts';
+
+const DEPLOYS = /^(?:CreateStack|UpdateStack|CreateChangeSet)$/;
+const MASK = '****';
+
+/**
+ * The texts that a request names by URL, itself or in its nested stacks. They are read here, with the user's own AWS
+ * credentials, so that nobody reads through the service what they couldn't read themselves.
+ */
+export async function fetchTemplates(
+  env: Environment,
+  service: Service,
+  form: Form,
+): Promise<ReadonlyMap<string, string>> {
+  const [url, body] = [form.text('TemplateURL'), form.text('TemplateBody')];
+  const nests = (text = ''): boolean => text.includes('AWS::CloudFormation::Stack');
+  const templates = new Map<string, string>();
+  if (!url && !nests(body)) return templates;
+
+  const { account } = service;
+  const { UserAws } = await import('./user-aws.ts');
+  const aws = new UserAws(env, account.region);
+  if (url) templates.set(url, await aws.readTemplate(url));
+  const text = url ? templates.get(url) : body;
+  if (!text || !nests(text) || !DEPLOYS.test(form.text('Action') ?? '')) return templates;
+
+  const [{ readTemplate }, { templateUrls }] = await Promise.all([
+    import('../../../cloudformation/template/read.ts'),
+    import('../../../cloudformation/template/template-urls.ts'),
+  ]);
+  const template = readTemplate(text);
+  const reference = form.text('StackName') ?? '';
+  const parameters = await valuesOf(service, reference, form);
+  const pseudo = {
+    region: account.region,
+    stackName: parseReference('stack', reference).name,
+    accountId: statedAccountId(account),
+  };
+  for (;;) {
+    if (
+      pseudo.accountId === undefined &&
+      [text, ...templates.values()].some((each) => nests(each) && each.includes('AWS::AccountId'))
+    )
+      pseudo.accountId = await aws.accountId();
+    const lacking = templateUrls(template, { parameters, pseudo, templates });
+    if (lacking.length === 0) return templates;
+    for (const each of lacking) templates.set(each, await aws.readTemplate(each));
+  }
+}
+
+/** `aws cloudformation deploy` keeps the previous value of each parameter that it isn't given. */
+async function valuesOf(service: Service, StackName: string, form: Form): Promise<GivenParameter[]> {
+  const given = parametersIn(form) ?? [];
+  const previous = new Map<string | undefined, string | undefined>();
+  if (given.some(({ UsePreviousValue }) => UsePreviousValue)) {
+    const { DescribeStacksCommand, CloudFormationServiceException } =
+      await import('@aws-sdk/client-cloudformation');
+    const found = await (
+      await service.sdk()
+    )
+      .send(new DescribeStacksCommand({ StackName }))
+      .catch((error: unknown) => {
+        // The request itself will be refused for the same reason.
+        if (!(error instanceof CloudFormationServiceException)) throw error;
+      });
+    for (const { ParameterKey, ParameterValue } of found?.Stacks?.[0]?.Parameters ?? [])
+      if (ParameterValue !== MASK) previous.set(ParameterKey, ParameterValue);
+  }
+  return given.map(({ ParameterKey: key = '', ParameterValue, UsePreviousValue }) => ({
+    key,
+    value: UsePreviousValue ? previous.get(key) : ParameterValue,
+  }));
+}
