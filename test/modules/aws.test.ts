@@ -1,6 +1,7 @@
+import { ECS } from '@aws-sdk/client-ecs';
 import { describe, expect, test } from 'vitest';
-import { withMoto } from '../support/cloud.ts';
-import { app, SHOP } from '../support/installation.ts';
+import { network, withMoto } from '../support/cloud.ts';
+import { app, doc, SHOP } from '../support/installation.ts';
 import { AWS_PROVIDER, filesAt, installModules, lacksAwsProvider, moduleDoc } from '../support/tofu.ts';
 
 const SUITE = 'a Module with the AWS provider';
@@ -38,16 +39,32 @@ withMoto(SUITE, (moto) => {
       // What the Module holds counts against the account in every other stack's plan.
       await site.setAccount({ limits: { monthlyCost: 5 } });
       await site.addStack('blog');
-      const nat = {
-        version: 1,
-        kind: 'CloudNetwork',
-        metadata: { name: 'n' },
-        spec: { account: 'main', cidr: '10.0.0.0/16', nat: true },
-      };
-      const { policy } = await site.plan([nat], { stack: 'blog' });
+      const { policy } = await site.plan([network({ nat: true })], { stack: 'blog' });
       expect(policy).toMatchObject([
         { rule: 'limits.monthlyCost', message: expect.stringContaining('from $3.65') },
       ]);
+    });
+
+    test("gives an app's task an output that was unknown in the plan", async () => {
+      const site = await installModules({ moto });
+      const documents = [
+        doc('Project', 'shop', { runtime: { account: 'main', network: 'main' } }),
+        network(),
+        moduleDoc(),
+        // moto starts no task, so none is waited for.
+        app('web', { replicas: 0, env: { ID: 'id-${{ outputs.main.id }}' } }),
+      ];
+      const files = 'resource "terraform_data" "it" {}\noutput "id" { value = terraform_data.it.id }';
+      const options = { attachments: filesAt('main', files) };
+      expect((await site.apply(documents, options)).status).toBe('applied');
+
+      const { ID } = (await site.get('App/web')).spec.service.env;
+      expect(ID).toMatch(/^id-[\da-f-]{36}$/);
+      const ecs = new ECS({ endpoint: moto.endpoint });
+      const [arn] = (await ecs.listTaskDefinitions()).taskDefinitionArns;
+      const { taskDefinition } = await ecs.describeTaskDefinition({ taskDefinition: arn });
+      expect(taskDefinition.containerDefinitions[0].environment).toContainEqual({ name: 'ID', value: ID });
+      expect((await site.plan(documents, options)).summary).toMatchObject({ noop: 4, update: 0 });
     });
   });
 });
