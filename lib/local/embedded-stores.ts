@@ -1,20 +1,14 @@
-import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
-import { Agent, type AgentOptions } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { directoryBlobs } from '../store/directory-blobs.ts';
 import type { Stores } from '../store/stores.ts';
 import { createTable } from './create-table.ts';
-import { dynalite } from './patched-dynalite.ts';
+import { openEmbeddedTable } from './embedded-table.ts';
 
 const TABLE_NAME = 'plumbline';
-const CONNECTIONS = 64;
-/** A socket's path holds 104 bytes on macOS and 108 on Linux. This leaves room for our part of it. */
-const LONGEST_TEMP_ROOT = 70;
 
 export interface EmbeddedStores extends Omit<Stores, 'queue'> {
   close(): Promise<void>;
@@ -22,52 +16,26 @@ export interface EmbeddedStores extends Omit<Stores, 'queue'> {
 
 /**
  * Opens dynalite and a directory of blobs in `dataDir`, which the caller must hold alone. Without a folder,
- * nothing outlasts `close`. Dynalite checks no credentials, so it listens where only this user can reach.
+ * nothing outlasts `close`.
  */
 export async function openEmbeddedStores(dataDir: string | undefined): Promise<EmbeddedStores> {
-  const tempRoot = Buffer.byteLength(tmpdir()) <= LONGEST_TEMP_ROOT ? tmpdir() : '/tmp';
-  const scratch = await mkdtemp(join(tempRoot, 'plumbline-'));
-  const socketPath = join(process.platform === 'win32' ? '\\\\?\\pipe' : '', scratch, 'table');
-
-  const server = dynalite({
-    path: dataDir === undefined ? undefined : join(dataDir, 'table'),
-    createTableMs: 0,
-  });
-  // A connection that the server closed for being idle could race with the client's next write.
-  server.keepAliveTimeout = 0;
-  await once(server.listen(socketPath), 'listening');
-
-  const dynamo = clientOn(socketPath);
-  const close = async (): Promise<void> => {
-    dynamo.destroy();
-    await promisify(server.close.bind(server))();
-    await rm(scratch, { recursive: true, force: true });
-  };
+  const table = await openEmbeddedTable(dataDir === undefined ? undefined : join(dataDir, 'table'));
   try {
-    await createActiveTable(dynamo);
+    await createActiveTable(table.dynamo);
   } catch (error) {
-    await close();
+    await table.close();
     throw error;
   }
-  return { dynamo, tableName: TABLE_NAME, blobs: directoryBlobs(join(dataDir ?? scratch, 'blobs')), close };
-}
-
-function clientOn(socketPath: string): DynamoDBClient {
-  const options: AgentOptions & { socketPath: string } = {
-    socketPath,
-    keepAlive: true,
-    maxSockets: CONNECTIONS,
+  const folder = dataDir ?? (await mkdtemp(join(tmpdir(), 'plumbline-')));
+  return {
+    dynamo: table.dynamo,
+    tableName: TABLE_NAME,
+    blobs: directoryBlobs(join(folder, 'blobs')),
+    async close() {
+      await table.close();
+      if (dataDir === undefined) await rm(folder, { recursive: true, force: true });
+    },
   };
-  // Everything is spelled out, so the user's own AWS settings have no say.
-  return new DynamoDBClient({
-    endpoint: 'http://localhost',
-    region: 'local',
-    credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
-    defaultsMode: 'standard',
-    useFipsEndpoint: false,
-    useDualstackEndpoint: false,
-    requestHandler: { httpAgent: new Agent(options) },
-  });
 }
 
 async function createActiveTable(dynamo: DynamoDBClient): Promise<void> {

@@ -30,7 +30,7 @@ export function awsStores({ tableName, bucket, queueUrl }: AwsStoreNames): Store
     ));
 
   return {
-    dynamo: new DynamoDBClient(CLIENT_CONFIG),
+    dynamo: new DynamoDBClient({ ...CLIENT_CONFIG, cacheMiddleware: true }),
     tableName,
     blobs: {
       put: async (key, bytes) => (await loadBlobs()).put(key, bytes),

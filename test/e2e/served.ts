@@ -10,9 +10,8 @@ export async function serve(
   program = 'dist/cli.js',
 ) {
   const args = [program, 'serve', '--data', dataDir, '--port', '0', '--store', store, '--json'];
-  // A killed service leaves its socket behind; in the data folder, it goes when the test ends.
   const child = spawn(process.execPath, args, {
-    env: { ...process.env, PLUMBLINE_ADMIN_TOKEN: '', TMPDIR: dataDir, ...env },
+    env: { ...process.env, PLUMBLINE_ADMIN_TOKEN: '', ...env },
   });
   const output = { stdout: '', stderr: '' };
   child.stdout.on('data', (text) => (output.stdout += text));

@@ -32,12 +32,10 @@ test('of 64 conditional writes at once, one wins', async () => {
   await stores.close();
 });
 
-test("paths too long for a socket, and the user's AWS settings, do no harm", async () => {
-  const deep = await scratchFolder('x'.repeat(150));
-  vi.stubEnv('TMPDIR', deep);
+test("the user's AWS settings do no harm", async () => {
   vi.stubEnv('AWS_USE_FIPS_ENDPOINT', 'true');
   onTestFinished(() => void vi.unstubAllEnvs());
-  const stores = await openEmbeddedStores(deep);
+  const stores = await openEmbeddedStores(undefined);
   expect(await read(stores)).toBeUndefined();
   await stores.close();
 });
