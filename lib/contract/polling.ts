@@ -53,7 +53,7 @@ function followRevision(
       const page = await client.call('listEvents', { params, query: { cursor, limit: EVENTS_PER_PAGE } });
       for (const event of page.events) onEvent?.(event);
       cursor = page.next_cursor;
-      if (cursor === undefined) return client.call('getRevision', { params });
+      if (cursor === undefined) return client.call('getRevision', { params, query: { files: false } });
       quietPolls = page.events.length === 0 ? quietPolls + 1 : 0;
       if (page.events.length < EVENTS_PER_PAGE) await pause(quietPolls);
     }

@@ -23,7 +23,8 @@ export const stacksOperations: Operations<RouteIdIn<'stacks'>> = {
   updateStack: ({ engine, input }) => updateStack(engine, input.params.stack, input.body),
   listOwned: ({ engine, input }) => listOwned(engine, input.params.stack, input.query),
   listRevisions: ({ engine, input }) => listRevisions(engine, input.params.stack, input.query),
-  getRevision: ({ engine, input: { params } }) => getRevision(engine, params.stack, params.revision),
+  getRevision: ({ engine, input: { params, query } }) =>
+    getRevision(engine, params.stack, params.revision, query),
   listEvents: ({ engine, input: { params, query } }) =>
     listEvents(engine, params.stack, params.revision, query),
   diffRevisions: ({ engine, input: { params, query } }) =>

@@ -19,6 +19,7 @@ export const applyHeaders = Type.Optional(
 const settings = Type.Partial(StackSettings).properties;
 const page = Type.Optional(closed(paging));
 const supersede = Type.Optional(closed({ supersede: option('Replace a revision that awaits approval.') }));
+const withFiles = Type.Optional(closed({ files: option('`false` leaves `files` empty, which is quicker.') }));
 
 export const stackRoutes = {
   listStacks: {
@@ -124,7 +125,7 @@ export const stackRoutes = {
     group: 'stacks',
     access: { stack: 'read' },
     summary: 'One revision with its documents, plan and result',
-    input: Type.Object({ params: revisionParams }),
+    input: Type.Object({ params: revisionParams, query: withFiles }),
     output: RevisionDetail,
   },
   listEvents: {

@@ -117,14 +117,16 @@ export async function getRevision(
   { table, archive }: Engine,
   name: string,
   number: number,
+  { files: withFiles = true }: Input<'getRevision'>['query'] = {},
 ): Promise<RevisionDetail> {
   const { value: stack } = await requireStack(table, name);
   const revision = await requireRevision(table, stack, number);
   const header = headerOf(stack, revision);
   const blobs = new RevisionBlobs(archive, revision.id);
-  const [{ desired }, plan] = await Promise.all([blobs.proposal(), blobs.plan()]);
+  const [proposal, plan] = await Promise.all([withFiles ? blobs.proposal() : undefined, blobs.plan()]);
   const result = hasEnded(header) ? resultOf(plan, await blobs.verdicts()) : undefined;
-  return { ...header, files: [...renderDocuments(desired)], plan, result, warnings: plan.warnings ?? [] };
+  const files = renderDocuments(proposal?.desired ?? []);
+  return { ...header, files, plan, result, warnings: plan.warnings ?? [] };
 }
 
 export async function listEvents(
