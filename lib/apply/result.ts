@@ -39,12 +39,12 @@ function verdictOf({ action, code, reason }: Change, states: readonly (StepEntry
   };
 }
 
+const SKIPPED: Verdict = { status: 'skipped' };
+
 export function resultOf(plan: Plan, verdicts: readonly Verdict[] = verdictsOf(plan)): Result {
-  const results = plan.changes.map((change, index): ItemResult => ({
-    ...change,
-    status: 'skipped',
-    ...verdicts[index],
-  }));
+  const results = plan.changes.map((change, index): ItemResult =>
+    Object.assign({}, change, verdicts[index] ?? SKIPPED),
+  );
   const count = (...statuses: Verdict['status'][]): number =>
     results.filter(({ status }) => statuses.includes(status)).length;
   return {

@@ -119,8 +119,8 @@ class DocumentReader {
       this.#report(['spec'], "an output can't name a resource, a host, a tag or a secret");
     if (!this.#withinLimits(canonical) || this.#faults > 0) return { key, origin };
     const resource: Desired = {
-      ...address,
       key,
+      ...address,
       spec: canonical,
       ...(takesOutputs && { unfilled: resolved }),
       ...directions,

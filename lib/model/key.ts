@@ -45,10 +45,15 @@ export function keyOf({ kind, scope, name }: Address): Key {
 
 /** Splits text that may not be a key. It doesn't check the names against their kind's rules. */
 export function parseKey(text: string): Address | undefined {
-  const [typed, first, second, ...rest] = text.split('/');
-  const kind = ALL_KIND_NAMES.find((name) => name === typed);
-  if (!kind || !first || second === '' || rest.length > 0) return undefined;
-  return second === undefined ? { kind, name: first } : { kind, name: second, scope: first };
+  // A plan splits each key dozens of times, and `split` takes several times as long as this.
+  const first = text.indexOf('/');
+  const kind = ALL_KIND_NAMES.find((name) => name.length === first && text.startsWith(name));
+  const second = text.indexOf('/', first + 1);
+  const name = text.slice(Math.max(first, second) + 1);
+  if (kind === undefined || name === '') return undefined;
+  if (second < 0) return { kind, name };
+  const scope = text.slice(first + 1, second);
+  return scope === '' || name.includes('/') ? undefined : { kind, name, scope };
 }
 
 /** Splits a key that has been checked before. */

@@ -68,7 +68,7 @@ export class Context {
     const parent = parentKey === undefined ? undefined : this.resulting(parentKey);
     return parent
       ? { ...this.subjectOf(parent), level, owner: resource.owner ?? parent.owner }
-      : { ...KINDS[kind].placement?.(resource.spec, name), level, owner: resource.owner };
+      : { level, owner: resource.owner, ...KINDS[kind].placement?.(resource.spec, name) };
   }
 
   lacks(verb: Verb, resource: Owned | undefined): Refusal | undefined {

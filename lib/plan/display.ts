@@ -18,8 +18,11 @@ export function toChange(item: Item, dependsOn: readonly Key[], longestValue: nu
   const { key, action, declared, live, next, call, reason, code } = item;
   const show = (difference: Difference): FieldChange => toField(difference, longestValue);
   const writes = call?.type === 'put' || call?.type === 'delete';
+  const { kind, name, scope } = addressOf(key);
   return {
-    ...addressOf(key),
+    kind,
+    name,
+    ...(scope !== undefined && { scope }),
     action,
     fields: unlessEmpty(item.differences?.map(show)),
     kept: unlessEmpty(item.kept?.map(show)),

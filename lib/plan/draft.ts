@@ -38,21 +38,37 @@ export interface Draft extends Standing {
 
 export function draftWrite(context: Context, declared: Declared): Draft {
   const standing = standingOf(context, declared);
-  const { kind, former, live } = standing;
+  const { kind, former, live, entry } = standing;
   const before = live?.spec ?? kind.implicit;
-  const { next, kept } = merge(context, standing, before);
+  const isSame = isDeepStrictEqual(declared.spec, before);
+  const { next, kept } =
+    before === undefined || isSame ? { next: declared.spec, kept: [] } : merge(context, standing, before);
   const transition = { name: declared.name, live: before, next };
   const resulting = { key: declared.key, spec: next, owner: live?.owner };
   const secrets = planSecrets(context, resulting, live);
   const differences = byPath([
-    ...diffSpecs(kind, transition),
+    ...(isSame ? [] : diffSpecs(kind, transition)),
     ...secrets.differences,
     ...protectDifference(context, standing),
   ]);
   const adopts = isAdoption(context, live);
   const writes = before === undefined || differences.length > 0 || former !== undefined || adopts;
   const weakening = writes ? kind.weakens?.(transition, context.input.settings) : undefined;
-  return { ...standing, transition, resulting, differences, kept, secrets, adopts, writes, weakening };
+  return {
+    declared,
+    kind,
+    former,
+    live,
+    entry,
+    transition,
+    resulting,
+    differences,
+    kept,
+    secrets,
+    adopts,
+    writes,
+    weakening,
+  };
 }
 
 function standingOf({ observed, input }: Context, declared: Declared): Standing {
@@ -66,11 +82,10 @@ function standingOf({ observed, input }: Context, declared: Declared): Standing 
 function merge(
   context: Context,
   standing: Standing,
-  before: JsonObject | undefined,
+  before: JsonObject,
 ): { next: JsonObject; kept: Difference[] } {
   const { kind, declared } = standing;
   const { spec, name, ignore = [] } = declared;
-  if (before === undefined || isDeepStrictEqual(spec, before)) return { next: spec, kept: [] };
   const prune = context.input.options.prune ?? false;
   const { next, kept } = mergeSpec(kind, spec, before, {
     name,

@@ -53,14 +53,11 @@ export function finishPlan(context: Context, cloud?: CloudFacts, moduleFacts?: M
   const ordered = inPlanOrder(context.items.values());
   const graph = buildGraph(ordered, context.hostApps);
   const longestValue = input.settings.get('iac.plan_value_max');
-  const changes = ordered.map((item) => ({
-    ...toChange(item, dependenciesOf(item.key, graph), longestValue),
-    cloudPlanHash: item.moduleResources?.length
-      ? modules?.hash
-      : item.resources?.length
-        ? provision?.hash
-        : undefined,
-  }));
+  const changes = ordered.map((item) => {
+    const change = toChange(item, item.call ? dependenciesOf(item.key, graph) : [], longestValue);
+    const work = item.moduleResources?.length ? modules : item.resources?.length ? provision : undefined;
+    return work ? { ...change, cloudPlanHash: work.hash } : change;
+  });
   const warnings = warningsOf(context);
   const calls = cloud && provision ? withCloudCalls(graph, provision.documents, cloud.rules) : graph;
   return {

@@ -18,11 +18,11 @@ export function planWrite(context: Context, declared: Declared): Item {
 
   const { live, former, transition, kept } = draft;
   const item = { key, declared, live, next: transition.next, kept, warnings: warningsOf(context, draft) };
-  if (!draft.writes) return { ...item, action: 'noop' };
+  if (!draft.writes) return { action: 'noop', ...item };
   return {
+    action: transition.live === undefined ? 'create' : 'update',
     ...item,
     former,
-    action: transition.live === undefined ? 'create' : 'update',
     differences: draft.differences,
     reason: reasonOf(context, draft),
     call: putCall(context, draft),

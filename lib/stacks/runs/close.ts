@@ -89,7 +89,7 @@ async function saveResult(
   const keys = plan.changes.map(keyOf);
   const verdicts = verdictsOf(plan, steps, progress).map((verdict, index) => {
     const known = ['applied', 'noop'].includes(verdict.status) ? urls.get(keys[index] ?? '') : undefined;
-    return { ...verdict, urls: known && [...known] };
+    return known ? { ...verdict, urls: [...known] } : verdict;
   });
   await blobs.saveVerdicts(verdicts);
   const { applied, failed, skipped } = resultOf(plan, verdicts);
