@@ -15,7 +15,7 @@ export interface EmbeddedTable {
 
 interface Request {
   readonly headers: Readonly<Record<string, string>>;
-  readonly body: string | Uint8Array;
+  readonly body: Uint8Array;
 }
 
 /**
@@ -90,7 +90,7 @@ async function perform(store: Store, { headers, body }: Request): Promise<Answer
   };
   operations.set(name, operation);
   const { types, custom } = operation.rules;
-  const input = validations.checkTypes(JSON.parse(Buffer.from(body).toString()), types);
+  const input = validations.checkTypes(JSON.parse(new TextDecoder().decode(body)), types);
   validations.checkValidations(input, types, custom, store);
   return { statusCode: 200, body: await operation.act(store, input) };
 }
