@@ -7,6 +7,7 @@ import { RevisionBlobs } from '../../stacks/records/revision-store.ts';
 import type { RevisionRecord } from '../../stacks/records/stack-store.ts';
 import { stacksAround } from '../logical-path.ts';
 import { appendPage, EVENTS_PER_PAGE, type StackEvent, type Tally } from '../records/event-log.ts';
+import { resourceStates, type ResourceState } from '../records/outcome.ts';
 import type { Operation, TemplateStack } from '../records/stack-record.ts';
 import { nestedChanges, subjectOf, verbOf } from '../run-events.ts';
 import { NESTED_STACK } from '../template/template.ts';
@@ -39,10 +40,11 @@ export async function judge(
   tally: Tally | undefined,
 ): Promise<StageEnd> {
   const blobs = new RevisionBlobs(engine.archive, id);
-  const [plan, verdicts = [], { desired }] = await Promise.all([
+  const [plan, verdicts = [], { desired }, states] = await Promise.all([
     blobs.plan(),
     blobs.verdicts(),
     blobs.proposal(),
+    resourceStates(engine, stack),
   ]);
   const declared = new Map(desired.map(({ key, spec }) => [key, spec['type']]));
   const errors = plan.changes.filter(({ action }) => action === 'error');
@@ -51,6 +53,7 @@ export async function judge(
   const at = timestamp(engine.clock);
   const events = [
     ...errors.map((change) => errorEvent(change, declared.has(keyOf(change)), declared.get(keyOf(change)))),
+    ...calllessRemovals(plan, verdicts, states),
     ...(touched ? nestedEnds(plan, verdicts) : []),
   ].map((event) => ({ at, ...event, token }));
   for (let from = 0; from < events.length; from += EVENTS_PER_PAGE)
@@ -89,6 +92,19 @@ function errorEvent(change: Change, isDeclared: boolean, type: unknown): Told {
     status: `${isDeclared ? verbOf(change) : 'DELETE'}_FAILED`,
     reason: change.reason?.slice(0, LONGEST_REASON),
   };
+}
+
+/** Of resources that clients have seen and that have nothing in AWS, like one whose creation was refused. */
+function calllessRemovals(
+  { changes }: Plan,
+  verdicts: readonly Verdict[],
+  states: ReadonlyMap<string, ResourceState>,
+): Told[] {
+  return changes.flatMap(({ name: path, action, resources = [] }, index): Told | [] => {
+    const type = states.get(path)?.type;
+    const isGone = action === 'delete' && resources.length === 0 && verdicts[index]?.status === 'applied';
+    return isGone && type !== undefined ? { path, type, status: 'DELETE_COMPLETE' } : [];
+  });
 }
 
 function nestedEnds(plan: Plan, verdicts: readonly Verdict[]): Told[] {

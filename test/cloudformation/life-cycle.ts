@@ -1,0 +1,125 @@
+// Calls the actions as the Query API does, on an installation whose account `main` is moto.
+import type { StackEvent } from '@aws-sdk/client-cloudformation';
+import { SSM } from '@aws-sdk/client-ssm';
+import { ACTIONS, type ActionName, type Actions } from '../../lib/cloudformation/actions.ts';
+import type { Services } from '../../lib/api/services.ts';
+import type { JsonObject } from '../../lib/model/json.ts';
+import { installCloud, type Moto } from '../support/cloud.ts';
+import { ADMIN } from '../support/installation.ts';
+import type { Interception } from '../support/moto-relay.ts';
+
+type Input<Name extends ActionName> = Parameters<Actions[Name]>[1];
+type Client = { [Name in ActionName]: (input: Input<Name>) => ReturnType<Actions[Name]> };
+
+export function clientOf(engine: Services, token = ADMIN, account = 'main') {
+  const bound = Object.entries(ACTIONS).map(([name, action]) => [
+    name,
+    async (input) => {
+      const principal = await engine.tokens.authenticate(token);
+      return action({ engine, principal, account, deadline: engine.clock.now() + 25_000 }, input);
+    },
+  ]);
+  return Object.fromEntries(bound) as Client;
+}
+
+export const template = (Resources: object, sections: object = {}) =>
+  JSON.stringify({ Resources, ...sections });
+
+/** An SSM parameter, which is the cheapest thing that moto makes. */
+export const parameter = (Name: unknown, Value: unknown = 'one', attributes: object = {}) => ({
+  Type: 'AWS::SSM::Parameter',
+  Properties: { Name, Type: 'String', Value },
+  ...attributes,
+});
+
+/** One that is refused when its turn comes, after those that it names. */
+export const broken = (...DependsOn: string[]) => ({
+  Type: 'AWS::SSM::Parameter',
+  Properties: { Type: 'SecureString', Value: 'x' },
+  DependsOn,
+});
+
+export const given = (values: Record<string, string>) =>
+  Object.entries(values).map(([ParameterKey, ParameterValue]) => ({ ParameterKey, ParameterValue }));
+
+export const refusing =
+  (action: string, message = 'Injected'): Interception =>
+  async (call, forward) =>
+    call.action === action
+      ? { status: 400, body: JSON.stringify({ __type: 'ValidationException', message }) }
+      : forward();
+
+/** The SSM parameters in moto, by name. */
+export async function valuesIn({ endpoint }: Pick<Moto, 'endpoint'>) {
+  const values: Record<string, string | undefined> = {};
+  const ssm = new SSM({ endpoint });
+  let NextToken: string | undefined;
+  do {
+    const page = await ssm.getParametersByPath({ Path: '/', Recursive: true, NextToken });
+    for (const { Name = '', Value } of page.Parameters ?? []) values[Name] = Value;
+    ({ NextToken } = page);
+  } while (NextToken);
+  return values;
+}
+
+/** Oldest first. */
+export async function eventsOf(cfn: Client, StackName: string) {
+  const events: StackEvent[] = [];
+  let NextToken: string | undefined;
+  do {
+    const page = await cfn.DescribeStackEvents({ StackName, NextToken });
+    events.push(...(page.StackEvents ?? []));
+    ({ NextToken } = page);
+  } while (NextToken);
+  return events.toReversed();
+}
+
+export const lineOf = ({ LogicalResourceId, ResourceStatus }: StackEvent) =>
+  `${LogicalResourceId} ${ResourceStatus}`;
+
+/** Unless a call names another, its stack is `app`. */
+export async function installTemplates(moto: Moto, account?: JsonObject) {
+  const service = await installCloud(moto, { account });
+  const cfn = clientOf(service.services);
+  const stack = async (StackName = 'app') => (await cfn.DescribeStacks({ StackName })).Stacks![0]!;
+  /** The stack, once the worker has done what it can. */
+  async function after(call: Promise<unknown>, name = 'app') {
+    await call;
+    const { StackId } = await stack(name);
+    await service.settle();
+    return stack(StackId);
+  }
+  const told = new Set<string | undefined>();
+  /** The events since the last call of this. */
+  async function news(name = 'app') {
+    const fresh = (await eventsOf(cfn, name)).filter(({ EventId }) => !told.has(EventId));
+    for (const { EventId } of fresh) told.add(EventId);
+    return fresh;
+  }
+  return {
+    ...service,
+    cfn,
+    stack,
+    after,
+    news,
+    lines: async (name?: string) => (await news(name)).map(lineOf),
+    create: (TemplateBody: string, input: Partial<Input<'CreateStack'>> = {}) =>
+      after(cfn.CreateStack({ StackName: 'app', TemplateBody, ...input }), input.StackName),
+    update: (TemplateBody: string | undefined, input: Partial<Input<'UpdateStack'>> = {}) =>
+      after(cfn.UpdateStack({ StackName: 'app', TemplateBody, ...input }), input.StackName),
+    remove: (input: Partial<Input<'DeleteStack'>> = {}) =>
+      after(cfn.DeleteStack({ StackName: 'app', ...input }), input.StackName),
+    async changeSet(ChangeSetName: string, input: Partial<Input<'CreateChangeSet'>>) {
+      const { Id } = await cfn.CreateChangeSet({ StackName: 'app', ChangeSetName, ...input });
+      await service.settle();
+      return cfn.DescribeChangeSet({ ChangeSetName: Id });
+    },
+    /** By logical id, each one's status and physical id. */
+    async resources(StackName = 'app') {
+      const { StackResourceSummaries: all = [] } = await cfn.ListStackResources({ StackName });
+      return Object.fromEntries(
+        all.map((one) => [one.LogicalResourceId, `${one.ResourceStatus} ${one.PhysicalResourceId}`]),
+      );
+    },
+  };
+}
