@@ -5,7 +5,7 @@ import { Grant } from '../model/grant.ts';
 import type { JsonObject } from '../model/json.ts';
 import { ANY_STACK_NAME } from '../model/names.ts';
 import { Summary } from '../model/plan.ts';
-import { choice, closed, named, textMap } from '../model/schema.ts';
+import { choice, closed, named, REQUIREMENT, textMap } from '../model/schema.ts';
 import { RevisionStatus } from '../model/stack.ts';
 
 const url = (description: string): ReturnType<typeof Type.String> =>
@@ -36,10 +36,13 @@ const identityProvider = {
   issuer: url("The provider's issuer URL."),
   client_id: Type.String({ minLength: 1, maxLength: 512 }),
   label: Type.String({ minLength: 1, maxLength: 64, description: 'What the sign-in view calls it.' }),
-  scopes: Type.Array(Type.String({ maxLength: 256, pattern: '^[!-~]+$' }), {
-    maxItems: 20,
-    description: 'Besides `openid`. By default, `email` and `profile`.',
-  }),
+  scopes: Type.Array(
+    Type.String({ maxLength: 256, pattern: '^[!-~]+$', [REQUIREMENT]: 'be one scope, with no spaces' }),
+    {
+      maxItems: 20,
+      description: 'Besides `openid`. By default, `email` and `profile`.',
+    },
+  ),
 };
 
 export const IdentityProviderRequest = closed({

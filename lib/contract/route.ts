@@ -1,4 +1,5 @@
 import { Type, type Static, type TObject, type TSchema } from '@sinclair/typebox';
+import { REQUIREMENT } from '../model/schema.ts';
 import type { PlumblineError } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 
@@ -81,6 +82,7 @@ export const paging = {
     Type.String({
       maxLength: 512,
       pattern: '^[\\w.#-]*$',
+      [REQUIREMENT]: 'be the next_cursor of the page before',
       description: 'The `next_cursor` of the page before.',
     }),
   ),

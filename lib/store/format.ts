@@ -1,25 +1,39 @@
+/** By the version that it reads, what gives a value the form of the next version. */
+type Upgrades = Readonly<Record<number, (earlier: never) => unknown>>;
+
 /** A kind of stored value. Every item and blob carries the name and the version of its format. */
 export class Format<Value> {
+  /** Those of the modules that are loaded, for whoever reads a store without knowing what it holds. */
+  static readonly byName = new Map<string, Format<unknown>>();
+
   readonly name: string;
   readonly version: number;
+  readonly #upgrades: Upgrades;
 
-  constructor(name: string, version: number) {
+  constructor(name: string, version: number, upgrades: Upgrades = {}) {
     this.name = name;
     this.version = version;
+    this.#upgrades = upgrades;
+    Format.byName.set(name, this);
   }
 
   encode(value: Value): string {
     return JSON.stringify(value);
   }
 
-  /** Refuses what another release wrote in a form that this one doesn't know, rather than misread it. */
+  /** Upgrades what an earlier release wrote, and refuses a form that this one doesn't know, rather than misread it. */
   decode(name: unknown, version: unknown, json: string): Value {
-    if (name !== this.name || version !== this.version) {
+    if (name === this.name && version === this.version) {
+      const value: Value = JSON.parse(json);
+      return value;
+    }
+    const upgrade = name === this.name && typeof version === 'number' ? this.#upgrades[version] : undefined;
+    if (upgrade === undefined) {
       throw new Error(
         `Found ${String(name)} in format ${String(version)}, but this release reads ${this.name} in format ${this.version}`,
       );
     }
-    const value: Value = JSON.parse(json);
-    return value;
+    const upgraded: unknown = Reflect.apply(upgrade, undefined, [JSON.parse(json)]);
+    return this.decode(name, Number(version) + 1, JSON.stringify(upgraded));
   }
 }

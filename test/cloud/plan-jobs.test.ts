@@ -4,6 +4,7 @@ import { bucket, installCloud, network, withMoto, type CloudInstallation } from 
 import { signal } from '../support/faults.ts';
 import { filesOf, refusal, SHOP } from '../support/installation.ts';
 import { ec2Error, failing } from '../support/moto-relay.ts';
+import { tableText } from '../support/stored-text.ts';
 import { contentsOf, idsOf, resourceOf, workOf } from './observations.ts';
 
 const params = { stack: 'shop' };
@@ -47,6 +48,21 @@ withMoto('plan jobs', (moto) => {
     expect(await poll()).toMatchObject({ status: 'expired', code: 'cloud_plan_expired' });
     const late = service.apply([bucket()], { expected_plan_hash: result.plan.hash });
     expect(await refusal(late)).toMatchObject({ code: 'cloud_plan_expired' });
+  });
+
+  it('leave no row a week after they expire, unless the same plan was saved again', async () => {
+    const service = await installCloud(moto);
+    const rows = async () =>
+      (await tableText(service)).match(/"type":\{"S":"(plan-job|saved-cloud-plan)"/g) ?? [];
+    const after = async (days) => (service.clock.advance(days * DAY), await service.tick(), service.settle());
+    const { hash } = await service.plan([bucket()]);
+    await after(5);
+    expect(await service.plan([bucket()])).toMatchObject({ hash });
+    expect(await rows()).toHaveLength(3);
+    await after(5);
+    expect(await rows()).toHaveLength(2);
+    await after(5);
+    expect(await rows()).toEqual([]);
   });
 
   it('are not used for a plan without cloud resources', async () => {

@@ -1,7 +1,7 @@
 import { Type } from '@sinclair/typebox';
 import type { JsonObject } from '../../model/json.ts';
 import { Plan } from '../../model/plan.ts';
-import { closed } from '../../model/schema.ts';
+import { closed, REQUIREMENT } from '../../model/schema.ts';
 import { SourceApplyAnswer } from '../answers.ts';
 import { prefer, SourceRequest } from '../requests.ts';
 import { API, Nothing, type Route } from '../route.ts';
@@ -61,7 +61,9 @@ export const documentRoutes = {
     group: 'stacks',
     access: 'token',
     summary: 'The outcome of your apply without a stack',
-    input: Type.Object({ params: closed({ run: Type.String({ pattern: '^[0-9a-f-]{36}$' }) }) }),
+    input: Type.Object({
+      params: closed({ run: Type.String({ pattern: '^[0-9a-f-]{36}$', [REQUIREMENT]: "be a run's id" }) }),
+    }),
     output: SourceApplyAnswer,
   },
 } as const satisfies Record<string, Route>;

@@ -1,7 +1,7 @@
 import { Type, type Static } from '@sinclair/typebox';
 import { CODES } from '../../model/codes.ts';
 import { ENGINES } from '../../model/module.ts';
-import { choice, closed } from '../../model/schema.ts';
+import { choice, closed, REQUIREMENT } from '../../model/schema.ts';
 import { API, Nothing, Reply, type Route } from '../route.ts';
 
 export const RUNNER_LIMITS = {
@@ -16,7 +16,7 @@ export const RUNNER_LIMITS = {
   silenceMs: 60_000,
 } as const;
 
-const digests = Type.Array(Type.String({ pattern: '^[0-9a-f]{64}$' }), {
+const digests = Type.Array(Type.String({ pattern: '^[0-9a-f]{64}$', [REQUIREMENT]: 'be a SHA-256 in hex' }), {
   maxItems: RUNNER_LIMITS.parts,
   description: 'The SHA-256 of each part.',
 });
@@ -60,7 +60,7 @@ export const RunnerReport = closed({
 export type RunnerReport = Static<typeof RunnerReport>;
 
 const JOB = `${API}/runner-jobs/{job}`;
-const job = Type.String({ pattern: '^[0-9a-f]{32}$' });
+const job = Type.String({ pattern: '^[0-9a-f]{32}$', [REQUIREMENT]: "be a job's id" });
 const part = Type.Integer({ minimum: 0, maximum: RUNNER_LIMITS.parts - 1 });
 const data = Type.String({ maxLength: (RUNNER_LIMITS.partBytes / 3) * 4, description: 'In base64.' });
 const headers = Type.Object({

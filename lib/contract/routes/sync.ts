@@ -2,7 +2,7 @@ import { Type, type Static } from '@sinclair/typebox';
 import { CODES } from '../../model/codes.ts';
 import { Issue } from '../../model/issue.ts';
 import { Summary } from '../../model/plan.ts';
-import { choice, closed } from '../../model/schema.ts';
+import { choice, closed, REQUIREMENT } from '../../model/schema.ts';
 import { SyncState } from '../answers.ts';
 import { option } from '../requests.ts';
 import type { Route } from '../route.ts';
@@ -20,6 +20,7 @@ export const SyncConfig = Type.Object(
       Type.String({
         maxLength: 300,
         pattern: '^(stack:[\\w.-]+|app:[a-z][a-z0-9-]*(/[\\w.-]+)?)$',
+        [REQUIREMENT]: 'be like stack:SECRET, app:APP/SECRET or app:APP',
         description: "`stack:SECRET`, `app:APP/SECRET`, or `app:APP` for that app's secret `GIT_TOKEN`.",
       }),
     ),

@@ -10,10 +10,10 @@ import { Format } from '../../store/format.ts';
 import type { ItemKey } from '../../store/table.ts';
 import { planTimeout } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
-import { expireLater } from './expiry.ts';
+import { expireLater, forgetLater } from './expiry.ts';
 import { jobId } from './jobs.ts';
 import type { Pause } from '../runs/runs.ts';
-import type { PlanJobTask } from './tasks.ts';
+import type { ForgetPlanJobTask, PlanJobTask } from './tasks.ts';
 
 /** A request that must ask AWS, as the worker is to make it again. It may hold secrets. */
 export interface DeferredRequest {
@@ -55,7 +55,11 @@ export async function openPlanJob(engine: Engine, request: DeferredRequest): Pro
   const [id, now, settings] = [randomUUID(), clock.now(), await engine.settings()];
   const timesOutAt = now + settings.get('cloud.engine_timeout_seconds') * 1000;
   const expiresAt = now + settings.get('cloud.plan_ttl_seconds') * 1000;
-  await expireLater(engine, [requestKey(id), outcomeKey(id)], Math.max(expiresAt, timesOutAt));
+  const endsAt = Math.max(expiresAt, timesOutAt);
+  await Promise.all([
+    expireLater(engine, [requestKey(id), outcomeKey(id)], endsAt),
+    forgetLater(engine, { type: 'forget-plan-job', id }, endsAt),
+  ]);
   await Promise.all([
     archive.put(REQUEST, requestKey(id), request),
     table.put(PLAN_JOB, recordKey(id), { stack, status: 'queued', timesOutAt, expiresAt }),
@@ -136,4 +140,9 @@ export async function getPlanJob(
   if ('result' in outcome) return { ...job, result: outcome.result };
   const { status, issues, ...refusal } = outcome.refusal;
   return { ...job, ...refusal, status: 'failed', issues: issues && [...issues], http_status: status };
+}
+
+export async function forgetPlanJob({ table }: Engine, { id }: ForgetPlanJobTask): Promise<Pause> {
+  await table.delete(recordKey(id));
+  return undefined;
 }

@@ -1,4 +1,5 @@
 import type { Notice } from '../../contract/oversight.ts';
+import type { ItemKey } from '../../store/table.ts';
 import type { LedgerRef } from '../records/ledger-store.ts';
 
 /** Wait for a revision's approval, or carry it out; or, if it never became its stack's head, clear up after it. */
@@ -67,6 +68,19 @@ export interface ExpiryTask {
   readonly blobs: readonly string[];
 }
 
+/** Delete the row of a plan job that expired long ago. */
+export interface ForgetPlanJobTask {
+  readonly type: 'forget-plan-job';
+  readonly id: string;
+}
+
+/** The same for a saved plan, unless its row has come to point at another blob. */
+export interface ForgetSavedPlanTask {
+  readonly type: 'forget-saved-plan';
+  readonly row: ItemKey;
+  readonly blob: string;
+}
+
 interface OnTemplateStack {
   readonly account: string;
   /** As CloudFormation names it. */
@@ -99,4 +113,6 @@ export type Task =
   | NoticeTask
   | PlanJobTask
   | TemplateTask
+  | ForgetPlanJobTask
+  | ForgetSavedPlanTask
   | ExpiryTask;

@@ -3,7 +3,8 @@ import { leaseMs, type Engine } from '../engine.ts';
 import { expire } from './expiry.ts';
 import type { JobId } from './jobs.ts';
 import { deliver } from '../notices/notices.ts';
-import { workOnPlanJob, type Replay } from './plan-jobs.ts';
+import { forgetPlanJob, workOnPlanJob, type Replay } from './plan-jobs.ts';
+import { forgetSavedPlan } from '../planning/saved-plans.ts';
 import { workOnRevision } from '../runs/revision-job.ts';
 import type { Pause } from '../runs/runs.ts';
 import { workOnSource } from '../runs/source-run.ts';
@@ -37,6 +38,10 @@ function perform(engine: Engine, task: Task, deadline: number, delegates: Delega
       return delegates.workOnTemplate(engine, task, deadline);
     case 'expiry':
       return expire(engine, task);
+    case 'forget-plan-job':
+      return forgetPlanJob(engine, task);
+    case 'forget-saved-plan':
+      return forgetSavedPlan(engine, task);
     case 'notice':
       return deliver(engine, task);
   }

@@ -5,7 +5,8 @@ import { SEALED } from '../../store/archive.ts';
 import { Format } from '../../store/format.ts';
 import type { ItemKey } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
-import { expireLater } from '../jobs/expiry.ts';
+import { expireLater, forgetLater } from '../jobs/expiry.ts';
+import type { ForgetSavedPlanTask } from '../jobs/tasks.ts';
 
 interface SavedPlan {
   readonly blob: string;
@@ -35,9 +36,13 @@ export class SavedPlans<Findings> {
   async save(engine: Engine, settings: Settings, name: PlanName, findings: Findings): Promise<void> {
     const blob = `${SEALED}${this.#folder}/${randomUUID()}`;
     const expiresAt = engine.clock.now() + settings.get('cloud.plan_ttl_seconds') * 1000;
-    await expireLater(engine, [blob], expiresAt);
+    const row = this.#keyOf(name);
+    await Promise.all([
+      expireLater(engine, [blob], expiresAt),
+      forgetLater(engine, { type: 'forget-saved-plan', row, blob }, expiresAt),
+    ]);
     await engine.archive.put(this.#format, blob, findings);
-    await engine.table.put(SAVED_PLAN, this.#keyOf(name), { blob, expiresAt });
+    await engine.table.put(SAVED_PLAN, row, { blob, expiresAt });
   }
 
   async open({ table, archive, clock }: Engine, name: PlanName): Promise<Findings> {
@@ -55,4 +60,12 @@ export class SavedPlans<Findings> {
   #keyOf({ stack, planHash }: PlanName): ItemKey {
     return { pk: `${this.#folder}#${stack}`, sk: planHash };
   }
+}
+
+export async function forgetSavedPlan(
+  { table }: Engine,
+  { row, blob }: ForgetSavedPlanTask,
+): Promise<undefined> {
+  const saved = await table.get(SAVED_PLAN, row);
+  if (saved?.value.blob === blob) await table.remove(saved);
 }

@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest';
+import { ROUTES } from '../../lib/contract/routes.ts';
+import { REQUIREMENT } from '../../lib/model/schema.ts';
+
+function barePatterns(schema) {
+  if (!(schema instanceof Object)) return [];
+  const own = typeof schema.pattern === 'string' && !schema[REQUIREMENT] ? [schema.pattern] : [];
+  return [...own, ...Object.values(schema).flatMap(barePatterns)];
+}
+
+test('every pattern of a request has words for whoever fails it', () => {
+  expect(Object.values(ROUTES).flatMap(({ input }) => barePatterns(input))).toEqual([]);
+});
