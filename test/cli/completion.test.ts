@@ -1,9 +1,10 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { chmod } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { buildDist } from '../support/build-dist.ts';
+import { lacksPrograms } from '../support/programs.ts';
 import { workspace } from './workspace.ts';
 
 test.each([
@@ -68,34 +69,31 @@ for last; do :; done
 echo "got:$last"
 `;
 
-function lacks(shell) {
-  if (process.env.CI || spawnSync(shell, ['--version']).status === 0) return false;
-  process.stderr.write(`Skipping completion in ${shell}: it is not on PATH.\n`);
-  return true;
-}
-
 describe('in a real shell', () => {
   beforeAll(buildDist);
 
   for (const [shell, session] of Object.entries(SESSIONS)) {
-    test.skipIf(lacks(shell))(`${shell} completes commands, options, choices and files`, async () => {
-      const files = { 'bin/plumbline': PROGRAM, 'web app.yaml': '', 'dates.txt': '', 'data/.keep': '' };
-      const { cwd, env } = await workspace(files);
-      await chmod(join(cwd, 'bin', 'plumbline'), 0o755);
-      const { stdout } = await promisify(execFile)(shell, ['-c', session], {
-        cwd,
-        timeout: 100_000,
-        env: {
-          HOME: cwd,
-          TERM: 'xterm',
-          PATH: join(cwd, 'bin') + delimiter + env.PATH,
-          NODE: process.execPath,
-          CLI: resolve('dist/cli.js'),
-          LINES_TYPED: TYPED.map(([typed]) => `plumbline ${typed}`).join('\n'),
-        },
-      });
-      const got = [...stdout.matchAll(/got:(.*?)\/?$/gm)].map(([, last]) => last);
-      expect(got).toEqual(TYPED.map(([, last]) => last));
-    });
+    test.skipIf(lacksPrograms(`completion in ${shell}`, shell))(
+      `${shell} completes commands, options, choices and files`,
+      async () => {
+        const files = { 'bin/plumbline': PROGRAM, 'web app.yaml': '', 'dates.txt': '', 'data/.keep': '' };
+        const { cwd, env } = await workspace(files);
+        await chmod(join(cwd, 'bin', 'plumbline'), 0o755);
+        const { stdout } = await promisify(execFile)(shell, ['-c', session], {
+          cwd,
+          timeout: 100_000,
+          env: {
+            HOME: cwd,
+            TERM: 'xterm',
+            PATH: join(cwd, 'bin') + delimiter + env.PATH,
+            NODE: process.execPath,
+            CLI: resolve('dist/cli.js'),
+            LINES_TYPED: TYPED.map(([typed]) => `plumbline ${typed}`).join('\n'),
+          },
+        });
+        const got = [...stdout.matchAll(/got:(.*?)\/?$/gm)].map(([, last]) => last);
+        expect(got).toEqual(TYPED.map(([, last]) => last));
+      },
+    );
   }
 });

@@ -44,7 +44,10 @@ type Options = Omit<StackRequest, 'files'> & { stack?: string };
  * The real handlers on real stores, behind the local gateway, until the test ends. Nothing happens in the
  * background: the test moves the clock, runs the schedule and delivers the queue's messages.
  */
-export async function install({ launcher }: { launcher?: Launcher } = {}) {
+export async function install({
+  launcher,
+  masterKey = randomBytes(32),
+}: { launcher?: Launcher; masterKey?: Buffer } = {}) {
   const embedded = await openEmbeddedStores(undefined);
   const messages: string[] = [];
   const logs: string[] = [];
@@ -54,7 +57,7 @@ export async function install({ launcher }: { launcher?: Launcher } = {}) {
   const log = pino({ base: undefined }, { write: (line) => void logs.push(line) });
   const configuration = {
     stores: { ...embedded, queue },
-    masterKey: randomBytes(32),
+    masterKey,
     adminToken: ADMIN,
     log,
     clock,

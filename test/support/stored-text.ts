@@ -18,7 +18,11 @@ export function watchBlobs({ configuration: { stores } }: Installation) {
     present.delete(key);
     return remove(key);
   };
-  return { written, sealed: () => [...present].filter((key) => key.startsWith('sealed/')) };
+  return {
+    written,
+    keys: () => [...present],
+    sealed: () => [...present].filter((key) => key.startsWith('sealed/')),
+  };
 }
 
 /** Every item of the table as text, with ledger pages unpacked. */
