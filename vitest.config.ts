@@ -29,6 +29,7 @@ const project = (name: string, include: string[], exclude: string[], isolate = f
     exclude: [APART, ...exclude],
     isolate,
     env: OFFLINE_AWS,
+    experimental: { fsModuleCache: true },
     setupFiles: ['test/support/between-files.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -11,6 +11,7 @@ import type { Blobs } from '../../lib/store/blobs.ts';
 import { directoryBlobs } from '../../lib/store/directory-blobs.ts';
 import { s3Blobs, s3Client } from '../../lib/store/s3-blobs.ts';
 import { lacksMoto, startFauxqs, startMoto, type Emulator } from '../support/emulators.ts';
+import { memoryBlobs } from '../support/memory-blobs.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 
 const bytes = (text: string) => Buffer.from(text);
@@ -81,6 +82,10 @@ describe('in a directory', () => {
     const modes = await Promise.all(paths.map(async (path) => (await stat(join(root, path))).mode & 0o777));
     expect(modes).toEqual([0o700, 0o600]);
   });
+});
+
+describe('in memory, as other tests keep them', () => {
+  blobsContract(async () => memoryBlobs());
 });
 
 describe('in S3, on fauxqs', () => {

@@ -1,9 +1,10 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { lacksPrograms } from './programs.ts';
 
 export type Files = Record<string, string | Uint8Array | undefined>;
 export type Exchange = 'advertise' | 'ls-refs' | 'fetch' | 'push';
@@ -18,12 +19,11 @@ const ENV = {
   GIT_COMMITTER_EMAIL: 'test@example.invalid',
 };
 
-/** Whether to skip what needs git. In CI nothing is skipped, so a missing git is a failure there. */
-export function lacksGit(suite: string) {
-  if (process.env.CI || spawnSync('git', ['--version']).status === 0) return false;
-  process.stderr.write(`Skipping ${suite}: no git is on PATH.\n`);
-  return true;
-}
+const INIT = 'git init --initial-branch=main';
+const PUBLISH = 'git push --quiet --force origin HEAD && git rev-parse HEAD';
+const NO_UPKEEP = '[core]\nfsync = none\n[maintenance]\nauto = false\n[receive]\nautoGc = false\n';
+
+export const lacksGit = (suite: string) => lacksPrograms(suite, 'git');
 
 function exchangeOf({ method, url = '' }: IncomingMessage, body: Buffer): Exchange {
   if (method === 'GET') return 'advertise';
@@ -38,11 +38,22 @@ export function gitServer(root: string) {
   const run = (cwd: string, args: string[], input?: string | Uint8Array) =>
     execFileSync('git', args, { cwd, env: ENV, input, stdio: 'pipe', maxBuffer: 2 ** 28 });
   const git = (...args: string[]) => run(work, args).toString().trim();
-  run(root, ['init', '--bare', '--initial-branch=main', bare]);
-  run(bare, ['config', 'http.receivepack', 'true']);
-  run(bare, ['config', 'receive.fsckObjects', 'true']);
-  run(root, ['init', '--initial-branch=main', work]);
-  git('remote', 'add', 'origin', bare);
+  // Starting a program from a process as large as a test's takes longer than git's work, so a shell chains them.
+  const chain = (cwd: string, ...commands: string[]) =>
+    execFileSync('sh', ['-c', commands.join(' && ')], {
+      cwd,
+      env: ENV,
+      stdio: 'pipe',
+      encoding: 'utf8',
+    }).trim();
+  chain(
+    root,
+    `${INIT} --bare acme/shop.git`,
+    `${INIT} work`,
+    'git -C work remote add origin ../acme/shop.git',
+  );
+  appendFileSync(join(bare, 'config'), `${NO_UPKEEP}[http]\nreceivepack\n[receive]\nfsckObjects\n`);
+  appendFileSync(join(work, '.git', 'config'), NO_UPKEEP);
 
   const server = {
     work,
@@ -66,14 +77,9 @@ export function gitServer(root: string) {
         if (content === undefined) rmSync(path);
         else writeFileSync(path, content);
       }
-      git('add', '--all');
-      git('commit', '--allow-empty', '--message', 'A change');
-      return server.publish();
+      return chain(work, 'git add --all', "git commit --quiet --allow-empty --message 'A change'", PUBLISH);
     },
-    publish() {
-      git('push', '--force', 'origin', 'HEAD');
-      return git('rev-parse', 'HEAD');
-    },
+    publish: () => chain(work, PUBLISH),
     tip: (branch: string) =>
       run(bare, ['for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`])
         .toString()

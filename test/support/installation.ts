@@ -15,6 +15,7 @@ import { openEmbeddedStores } from '../../lib/local/embedded-stores.ts';
 import { startGateway } from '../../lib/local/gateway.ts';
 import { Invocations, sqsEvent } from '../../lib/local/lambda.ts';
 import type { Launcher } from '../../lib/stacks/runner/access.ts';
+import { memoryBlobs } from './memory-blobs.ts';
 
 export const ADMIN = 'the-first-admin-token-of-a-test';
 
@@ -56,7 +57,7 @@ export async function install({
   const queue = { send: async (sent: readonly string[]) => void messages.push(...sent) };
   const log = pino({ base: undefined }, { write: (line) => void logs.push(line) });
   const configuration = {
-    stores: { ...embedded, queue },
+    stores: { ...embedded, blobs: memoryBlobs(), queue },
     masterKey,
     adminToken: ADMIN,
     log,
