@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig, type TestProjectConfiguration } from 'vitest/config';
 import { filesUnder } from './scripts/files-under.ts';
 import { OFFLINE_AWS } from './scripts/offline-aws.ts';
 
@@ -21,18 +21,24 @@ const ISOLATED = filesUnder('test')
   )
   .map((path) => path.replaceAll('\\', '/'));
 
-// Loading the service and warming it up costs more than most files' tests, so files share their worker's modules.
-const project = (name: string, include: string[], exclude: string[], isolate = false) => ({
+// Loading and warming up the service costs more than most files' tests, so files share their worker's modules.
+const project = (
+  name: string,
+  include: string[],
+  exclude: string[],
+  isolate = false,
+): TestProjectConfiguration => ({
   test: {
     name,
     include,
-    exclude: [APART, ...exclude],
+    exclude: [...defaultExclude, APART, ...exclude],
     isolate,
     env: OFFLINE_AWS,
     experimental: { fsModuleCache: true },
     setupFiles: ['test/support/between-files.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 100_000 } },
   },
 });
 

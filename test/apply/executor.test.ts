@@ -1,8 +1,9 @@
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { Fenced } from '../../lib/apply/journal.ts';
 import type { Step } from '../../lib/model/step.ts';
 import { openCluster } from '../support/cluster.ts';
 import { freezeAt, signal } from '../support/faults.ts';
+import { until } from '../support/until.ts';
 import { put, remove, runOf } from './runs.ts';
 
 async function stage(steps: readonly Step[], options?: { continueOnError: boolean }) {
@@ -35,7 +36,7 @@ describe('order', () => {
     const { promise, give } = signal();
     for (const { key } of steps) cloud.quirks.set(key, { waitsFor: () => promise });
     const finished = finish();
-    await vi.waitUntil(() => cloud.changes.length >= 64);
+    await until(() => cloud.changes.length >= 64);
     give();
     await finished;
     expect([cloud.mostAtOnce, cloud.changes.length]).toEqual([64, 200]);
@@ -108,7 +109,7 @@ describe('a second worker', () => {
     const { promise, give } = signal();
     cloud.quirks.set('App/a', { waitsFor: () => promise });
     const first = turn();
-    await vi.waitUntil(() => cloud.calls.length > 0);
+    await until(() => cloud.calls.length > 0);
     await turn();
     const written = await entries();
     give();

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { lacksPrograms } from '../support/programs.ts';
 import { pullRequestJob, startIssuer } from './ci-job.ts';
 import { app, installedWorkspace, workspace } from './workspace.ts';
 
@@ -127,9 +128,7 @@ describe('the GitHub action', () => {
     for (const { run } of action.runs.steps) expect(run).not.toContain('${{');
   });
 
-  const lacksActionlint = !process.env.CI && spawnSync('actionlint', ['-version']).status !== 0;
-  if (lacksActionlint)
-    process.stderr.write('Skipping the check of the workflow: no actionlint is on PATH.\n');
+  const lacksActionlint = lacksPrograms('the check of the workflow', 'actionlint');
 
   test.skipIf(lacksActionlint)('passes actionlint, in the example workflow', async () => {
     async function lint(workflow) {

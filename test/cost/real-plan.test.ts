@@ -4,13 +4,12 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { OFFLINE_AWS } from '../../scripts/offline-aws.ts';
 import { scriptedServer, workspace } from '../cli/workspace.ts';
-import { lacks, offlineEnvironment, providerMirror } from './terraform/support.ts';
+import { lacksAwsProvider, lacksPrograms } from '../support/programs.ts';
+import { offlineEnvironment } from './terraform/support.ts';
 
 const SUITE = 'the cost of a real plan of every service';
-const hasProvider = process.env.CI !== undefined || providerMirror() !== undefined;
-if (!hasProvider) process.stderr.write(`Skipping ${SUITE}: the AWS provider isn't beside tofu.\n`);
 
-test.skipIf(!hasProvider || lacks(SUITE, 'tofu'))(
+test.skipIf(lacksAwsProvider(SUITE) || lacksPrograms(SUITE, 'tofu'))(
   "the real provider's plan leaves nothing unpriced, and costs what its code does",
   { timeout: 300_000 },
   async () => {

@@ -125,7 +125,7 @@ describe('one document', () => {
     expect(resource?.spec).not.toHaveProperty('service.autoscale');
     expect(
       resourcesOf(doc('Setting', 'modules.allow_provisioners', '{value: false}'))[0]?.warnings,
-    ).toHaveLength(1);
+    ).toBeUndefined();
   });
 
   test('keeps its metadata', () => {

@@ -1,7 +1,8 @@
-import { beforeAll, expect, test, vi } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { buildDist } from '../support/build-dist.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { shopOf } from '../support/shop-request.ts';
+import { until } from '../support/until.ts';
 import { serve } from './served.ts';
 
 beforeAll(buildDist);
@@ -19,14 +20,14 @@ test(
     const answer = call('POST', 'stacks/shop/apply', request).catch(() => 'none');
     // The middle of the keys, in the order in which they are written.
     const halfway = async () => (await call('GET', 'resources/App/web-500')).status === 200;
-    await vi.waitUntil(halfway, { timeout: 100_000, interval: 5 });
+    await until(halfway, 5);
     await first.stop('SIGKILL');
     await answer;
 
     const killedAt = performance.now();
     call = (await serve(dataDir, 'embedded')).as(first.newAdminToken);
     const unlocked = async () => (await call('GET', 'stacks/shop')).body.lock === undefined;
-    await vi.waitUntil(unlocked, { timeout: 100_000, interval: 100 });
+    await until(unlocked, 100);
     await annotate(
       `Applied ${Math.round(performance.now() - killedAt)} ms after the kill, the restart included`,
     );

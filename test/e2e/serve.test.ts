@@ -1,9 +1,10 @@
 import { gzipSync } from 'node:zlib';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { buildDist } from '../support/build-dist.ts';
 import { lacksMoto, startMoto, type Emulator } from '../support/emulators.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { shopOf } from '../support/shop-request.ts';
+import { until } from '../support/until.ts';
 import { serve } from './served.ts';
 
 beforeAll(buildDist);
@@ -17,7 +18,7 @@ async function untilEnded(call: Call, path: string) {
     const { body } = await call('GET', path);
     return body.status !== 'applying' && body;
   };
-  return vi.waitUntil(ended, { timeout: 50_000, interval: 200 });
+  return until(ended, 200);
 }
 
 async function expectNothingToDo(call: Call, request: object) {
@@ -98,7 +99,7 @@ function endToEnd(store: string, env: () => Record<string, string>) {
     const request = shopOf(300);
     const { body } = await first.call('POST', 'stacks/shop/apply', request, ASYNC);
     const begun = async () => (await first.call('GET', 'resources/App/web-0')).status === 200;
-    await vi.waitUntil(begun, { timeout: 30_000, interval: 5 });
+    await until(begun, 5);
     await first.stop(signal);
 
     const { call } = await first.start();

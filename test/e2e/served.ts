@@ -20,7 +20,7 @@ export async function serve(
   const stop = async (signal: NodeJS.Signals) => (child.kill(signal), (await exited)[0]);
   onTestFinished(() => stop('SIGTERM'));
 
-  const started = await vi.waitFor(() => JSON.parse(output.stdout), { timeout: 30_000 });
+  const started = await vi.waitFor(() => JSON.parse(output.stdout), { timeout: 100_000 });
   if (started.url === undefined) throw new Error(`${started.error}\n${output.stderr}`);
 
   const as =

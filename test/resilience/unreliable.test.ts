@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { IN_CI, failAt, seededRandom, shuffled, signal, unreliableTable } from '../support/faults.ts';
 import type { Fault } from '../support/operations.ts';
+import { until } from '../support/until.ts';
 import { applyMixed, MIXED_APPLY, OTHER_SCENARIOS, stage } from './scenarios.ts';
 import { ASYNC, inspect, MIXED, ok, openShop, outcomeOf, STACK, trial } from './shop.ts';
 
@@ -85,7 +86,7 @@ describe('a request whose write fails', () => {
     });
     expect((await applyMixed(process)).status).toBe(500);
     give();
-    await vi.waitUntil(async () => (await inspect(cluster)).sealed.length === 1);
+    await until(async () => (await inspect(cluster)).sealed.length === 1);
     expect((await outcomeOf(cluster)).revisions).toEqual({ 1: 'applied' });
   });
 });

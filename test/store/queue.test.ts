@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { CreateQueueCommand } from '@aws-sdk/client-sqs';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Inbox } from '../../lib/local/backend.ts';
 import { ProcessQueue } from '../../lib/local/process-queue.ts';
 import { sqsInbox } from '../../lib/local/sqs-inbox.ts';
 import type { Queue } from '../../lib/store/queue.ts';
 import { sqsClient, sqsQueue } from '../../lib/store/sqs-queue.ts';
 import { startFauxqs, type Emulator } from '../support/emulators.ts';
+import { until } from '../support/until.ts';
 
 let fauxqs: Emulator;
 beforeAll(async () => void (fauxqs = await startFauxqs()));
@@ -32,8 +33,7 @@ function receive(inbox: Inbox) {
   const stop = new AbortController();
   const receiving = inbox.receive((message) => received.push(message), stop.signal);
   onTestFinished(() => (stop.abort(), receiving));
-  return (count: number) =>
-    vi.waitUntil(() => received.length >= count && [...received], { timeout: 20_000 });
+  return (count: number) => until(() => received.length >= count && [...received]);
 }
 
 describe.for(Object.entries(SIDES))('%s', ([, open]) => {

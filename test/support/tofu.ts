@@ -1,6 +1,5 @@
 // What a test needs to run a Module: `installModules`, and `moduleRequest` or `moduleDoc` with `filesAt`.
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pino } from 'pino';
@@ -10,7 +9,7 @@ import type { Launch } from '../../lib/stacks/runner/access.ts';
 import { runnerBundle } from '../../scripts/outputs.ts';
 import { installCloud, type Moto } from './cloud.ts';
 import { doc } from './installation.ts';
-import { findProgram, lacksPrograms } from './programs.ts';
+import { lacksPrograms, providerMirror } from './programs.ts';
 
 /** Inside the project, where the runner finds its HCL parser. */
 const CACHE = resolve('node_modules', '.cache', 'plumbline');
@@ -18,20 +17,7 @@ const CACHE = resolve('node_modules', '.cache', 'plumbline');
 export const lacksBinary = (suite: string, binary: 'tofu' | 'terraform' = 'tofu') =>
   lacksPrograms(suite, binary);
 
-/** conda-forge puts providers beside the folder of its programs. */
-function providerMirror() {
-  const tofu = findProgram('tofu');
-  const mirror = tofu && resolve(realpathSync(tofu), '..', '..', 'plugins');
-  return mirror && existsSync(mirror) ? mirror : undefined;
-}
-
-export function lacksAwsProvider(suite: string) {
-  if (process.env.CI || providerMirror()) return false;
-  process.stderr.write(
-    `Skipping ${suite}: conda-forge's terraform-provider-aws is not installed beside tofu.\n`,
-  );
-  return true;
-}
+export { lacksAwsProvider } from './programs.ts';
 
 /** The head of a module that reaches moto, by the endpoint of its account. */
 export const AWS_PROVIDER = `

@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileS
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readTerraformPath, type TerraformOptions } from '../../../lib/cost/terraform/read.ts';
-import { folderWith, lacks, offlineEnvironment, serve, writeTree } from './support.ts';
+import { lacksPrograms } from '../../support/programs.ts';
+import { folderWith, offlineEnvironment, serve, writeTree } from './support.ts';
 
 const TREE = {
   'root/main.tf': `variable "a" { default = "" }\nvariable "b" { default = "" }\nvariable "c" { default = "" }
@@ -40,7 +41,7 @@ async function project() {
   return { cwd, env, plan, cache: join(env.HOME, '.cache/plumbline/plans') };
 }
 
-describe.skipIf(lacks('the real plan', 'tofu'))('with the real tofu', () => {
+describe.skipIf(lacksPrograms('the real plan', 'tofu'))('with the real tofu', () => {
   test('--run-plan passes variables, flags and the workspace, and keeps the plan for its owner alone', async () => {
     const { plan, cache } = await project();
     const { all, notices } = await plan({

@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { folderWith, lacks, offlineEnvironment, projectsAt, read } from './support.ts';
+import { lacksPrograms } from '../../support/programs.ts';
+import { folderWith, offlineEnvironment, projectsAt, read } from './support.ts';
 
 const DATA = {
   'data/a.txt': 'a $ b\n',
@@ -42,7 +43,7 @@ const { number: ARITHMETIC } = fc.letrec<{ number: string; bool: string }>((tie)
   };
 });
 
-describe.skipIf(lacks('the comparison with tofu console', 'tofu'))('against tofu console', () => {
+describe.skipIf(lacksPrograms('the comparison with tofu console', 'tofu'))('against tofu console', () => {
   test.each([
     [
       'every operator and function',

@@ -5,17 +5,12 @@ import { expect, onTestFinished, test } from 'vitest';
 import { OFFLINE_AWS } from '../../../scripts/offline-aws.ts';
 import { workspace } from '../../cli/workspace.ts';
 import { lacksMoto, startMoto } from '../../support/emulators.ts';
-import { lacks, offlineEnvironment, providerMirror } from './support.ts';
+import { lacksAwsProvider, lacksPrograms } from '../../support/programs.ts';
+import { offlineEnvironment } from './support.ts';
 
 const SUITE = 'the cost of real Terraform output';
 
-function lacksProvider() {
-  if (process.env.CI || providerMirror() !== undefined) return false;
-  process.stderr.write(`Skipping ${SUITE}: conda-forge's terraform-provider-aws isn't beside tofu.\n`);
-  return true;
-}
-
-test.skipIf(lacks(SUITE, 'tofu') || lacksProvider() || lacksMoto(SUITE))(
+test.skipIf(lacksPrograms(SUITE, 'tofu') || lacksAwsProvider(SUITE) || lacksMoto(SUITE))(
   'the same infrastructure costs the same as a folder, as its plan and as its state',
   { timeout: 300_000 },
   async () => {

@@ -8,8 +8,9 @@ import { Header, type HeaderData } from 'tar';
 import { describe, expect, test } from 'vitest';
 import { unpack } from '../../../lib/cost/terraform/sources/archive.ts';
 import { addressOf } from '../../../lib/cost/terraform/sources/fetch-source.ts';
+import { lacksPrograms } from '../../support/programs.ts';
 import { scratchFolder } from '../../support/scratch-folder.ts';
-import { folderWith, lacks, projectsAt, read, serve, writeTree } from './support.ts';
+import { folderWith, projectsAt, read, serve, writeTree } from './support.ts';
 
 const code = (name: string) => `resource "aws_x" "${name}" {}`;
 const unit = (source: string) => `terraform { source = "${source}" }`;
@@ -42,7 +43,7 @@ test.each([
   ['tfr:///o/n/aws//a?version=1.0.0', { kind: 'tfr', location: 'tfr:///o/n/aws', subfolder: 'a' }],
 ])('the source %s', (source, address) => expect(addressOf(source)).toMatchObject(address));
 
-describe.skipIf(lacks('Git sources', 'git'))('a Git source', () => {
+describe.skipIf(lacksPrograms('Git sources', 'git'))('a Git source', () => {
   /** Two commits, served on loopback by `git http-backend`. */
   async function repository() {
     const root = await folderWith({

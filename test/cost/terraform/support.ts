@@ -1,11 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { createServer, type RequestListener, type IncomingMessage, type ServerResponse } from 'node:http';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { readTerraformPath, type TerraformOptions } from '../../../lib/cost/terraform/read.ts';
 import { listenOnLoopback } from '../../support/emulators.ts';
+import { providerMirror } from '../../support/programs.ts';
 import { scratchFolder } from '../../support/scratch-folder.ts';
 
 export type Tree = Record<string, string | Uint8Array>;
@@ -51,24 +50,6 @@ export async function serve(answer: RequestListener) {
   const url = await listenOnLoopback(server);
   onTestFinished(() => server.close().closeAllConnections());
   return { url, host: new URL(url).host, requests };
-}
-
-/** Whether to skip what needs these programs. In CI nothing is skipped. */
-export function lacks(suite: string, ...programs: string[]) {
-  const missing = programs.filter((program) => spawnSync(program, ['--version']).status !== 0);
-  if (process.env.CI || missing.length === 0) return false;
-  process.stderr.write(`Skipping ${suite}: no ${missing.join(' or ')} is on PATH.\n`);
-  return true;
-}
-
-/** conda-forge puts providers in `plugins`, beside the `bin` that holds tofu. */
-export function providerMirror() {
-  return (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, 'tofu'))
-    .filter((path) => existsSync(path))
-    .map((path) => join(realpathSync(path), '..', '..', 'plugins'))
-    .find((mirror) => existsSync(join(mirror, 'registry.terraform.io', 'hashicorp', 'aws')));
 }
 
 /** An environment in which the real binaries can take providers from that mirror only, and call nobody. */

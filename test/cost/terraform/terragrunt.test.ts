@@ -3,7 +3,8 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readTerraformPath } from '../../../lib/cost/terraform/read.ts';
-import { folderWith, lacks, offlineEnvironment, projectsAt, read } from './support.ts';
+import { lacksPrograms } from '../../support/programs.ts';
+import { folderWith, offlineEnvironment, projectsAt, read } from './support.ts';
 
 const NAMES = ['size', 'tags', 'zones', 'path', 'vpc', 'from_env', 'from_file', 'own', 'made'];
 const MODULE = `${NAMES.map((name) => `variable "${name}" {\n type = ${{ tags: 'map(string)', zones: 'list(string)' }[name] ?? 'string'}\n default = null\n}`).join('\n')}
@@ -99,7 +100,7 @@ test('a tree is one project a unit, and reading it writes nothing', async () => 
   expect(await readdir(join(cwd, 'live/prod/app'))).toEqual(['terraform.tfvars', 'terragrunt.hcl']);
 });
 
-describe.skipIf(lacks('the comparison with Terragrunt', 'terragrunt', 'tofu'))(
+describe.skipIf(lacksPrograms('the comparison with Terragrunt', 'terragrunt', 'tofu'))(
   'with the real Terragrunt',
   () => {
     test('--run-plan gives each unit the same inputs, and its cache sees the files above the unit', async () => {
