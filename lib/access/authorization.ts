@@ -11,7 +11,7 @@ import type { Keyring } from '../store/keyring.ts';
 import type { Table } from '../store/table.ts';
 import { refused, type Issuers } from './issuers.ts';
 import { identify } from './oidc.ts';
-import { clientSecretOf, requireProvider, type Provider } from './providers.ts';
+import { clientSecretOf, providerWithId, requireProvider, type Provider } from './providers.ts';
 import type { Holder } from './sessions.ts';
 import { hasUnverifiedEmail, listTrustRules } from './trust-rules.ts';
 
@@ -24,7 +24,7 @@ interface RelyingParty {
 }
 
 interface Attempt {
-  readonly provider: string;
+  readonly providerId: string;
   readonly verifier: string;
   readonly nonce: string;
   readonly expires: number;
@@ -50,7 +50,7 @@ export async function beginAuthorization(
 ): Promise<string> {
   const provider = await requireProvider(party.table, request.provider);
   const attempt: Attempt = {
-    provider: provider.name,
+    providerId: provider.id,
     verifier: randomBytes(32).toString('base64url'),
     nonce: randomBytes(16).toString('base64url'),
     expires: party.clock.now() + ATTEMPT_LIFE_MS,
@@ -81,7 +81,8 @@ export async function finishAuthorization(
 ): Promise<{ holder: Holder; returnTo?: string }> {
   const attempt = openAttempt(party.keyring, browserKey, answer.state);
   if (attempt.expires <= party.clock.now()) throw failed('Signing in took over ten minutes. Begin again');
-  const provider = await requireProvider(party.table, attempt.provider);
+  const provider = await providerWithId(party.table, attempt.providerId);
+  if (provider === undefined) throw failed('The identity provider has changed meanwhile. Begin again');
   await requireSender(party, provider, answer);
 
   const claims = await party.issuers.verify(await redeem(party, provider, attempt, answer), [
@@ -98,7 +99,7 @@ export async function finishAuthorization(
     const message = `${provider.label} knows you as ${identity.name}, but no trust rule for people matches. Ask an admin for one`;
     throw new PlumblineError('permission_denied', message);
   }
-  return { holder: { identity, provider: provider.name }, returnTo: attempt.returnTo };
+  return { holder: { identity, providerId: provider.id }, returnTo: attempt.returnTo };
 }
 
 /** A path that a browser can take for nothing but a view of this console. */

@@ -69,9 +69,11 @@ export class Issuers {
     name: 'jwks_uri' | 'authorization_endpoint' | 'token_endpoint',
   ): Promise<URL> {
     const url = (await this.configurationOf(issuer))[name];
-    if (typeof url === 'string' && /^https?:/.test(url) && URL.canParse(url)) return new URL(url);
+    // A browser is sent to one of these, and no guard on outbound calls sees that.
+    const scheme = issuer.startsWith('http:') ? /^https?:/ : /^https:/;
+    if (typeof url === 'string' && scheme.test(url) && URL.canParse(url)) return new URL(url);
     this.#configurations.delete(issuer);
-    throw refused(`its issuer's configuration has no ${name}`);
+    throw refused(`its issuer's configuration has no HTTPS ${name}`);
   }
 
   /** An issuer's answer in JSON, whatever its status. */

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { IdentityProvider, IdentityProviderRequest } from '../contract/oversight.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { Settings } from '../model/settings.ts';
@@ -9,6 +10,8 @@ import { checkOutboundUrl } from './outbound.ts';
 /** An OpenID Connect provider that people sign in with. What they may do is for the trust rules to say. */
 export interface Provider {
   readonly name: string;
+  /** New when the name is used again, or for another issuer or client. Sessions and attempts end with it. */
+  readonly id: string;
   readonly label: string;
   readonly issuer: string;
   readonly clientId: string;
@@ -25,8 +28,12 @@ export async function listProviders(table: Table): Promise<Provider[]> {
   return (await table.all(PROVIDER, PROVIDERS)).map(({ value }) => value);
 }
 
-export async function findProvider(table: Table, name: string): Promise<Provider | undefined> {
+async function findProvider(table: Table, name: string): Promise<Provider | undefined> {
   return (await table.get(PROVIDER, { pk: PROVIDERS, sk: name }))?.value;
+}
+
+export async function providerWithId(table: Table, id: string): Promise<Provider | undefined> {
+  return (await listProviders(table)).find((provider) => provider.id === id);
 }
 
 export async function requireProvider(table: Table, name: string): Promise<Provider> {
@@ -43,8 +50,11 @@ export async function putProvider(
 ): Promise<Provider> {
   const { issuer, label = name, scopes = ['email', 'profile'], client_secret: secret } = request;
   checkOutboundUrl(issuer, settings);
+  const former = await findProvider(table, name);
+  const isSame = former?.issuer === issuer && former.clientId === request.client_id;
   const provider: Provider = {
     name,
+    id: isSame ? former.id : randomUUID(),
     label,
     issuer,
     clientId: request.client_id,

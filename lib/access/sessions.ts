@@ -4,7 +4,7 @@ import type { Keyring } from '../store/keyring.ts';
 import type { Table } from '../store/table.ts';
 import { Passes, type Pass, type PassRecord } from './passes.ts';
 import type { Identity, Principal, Rights } from './principal.ts';
-import { findProvider } from './providers.ts';
+import { providerWithId } from './providers.ts';
 import type { Tokens } from './tokens.ts';
 import { listTrustRules, rightsUnder } from './trust-rules.ts';
 
@@ -15,7 +15,7 @@ export type Holder =
       /** The first admin's token can be replaced under the same id. */
       readonly tokenDigest: string;
     }
-  | { readonly identity: Identity; readonly provider: string };
+  | { readonly identity: Identity; readonly providerId: string };
 
 const SESSION = new Format<PassRecord<Holder>>('session', 1);
 const CODE = new Format<PassRecord<Holder>>('sign-in-code', 1);
@@ -77,7 +77,7 @@ export class Sessions {
       return token && this.#digestOf(token) === holder.tokenDigest ? token : undefined;
     }
     const [provider, rules] = await Promise.all([
-      findProvider(this.#table, holder.provider),
+      providerWithId(this.#table, holder.providerId),
       listTrustRules(this.#table),
     ]);
     const rights = rightsUnder(rules, holder.identity.trusted ?? []);

@@ -10,16 +10,25 @@ declare const ENDPOINTS: Readonly<Record<RouteId, Endpoint>>;
 /** Sent to `window` when the service no longer knows the session. */
 export const SIGNED_OUT = 'plumbline-signed-out';
 
-const client = createFetchClient({
-  base: location.origin,
-  endpointOf: (id) => ENDPOINTS[id],
-  headers: browserHeaders(localStorage),
-});
+/** The key is read for each call, as another tab may have made a new one. */
+function pageHeaders(): Record<string, string> {
+  try {
+    return browserHeaders(localStorage);
+  } catch {
+    throw new PlumblineError('invalid_request', 'This browser keeps no data for the site. Allow its cookies');
+  }
+}
 
 export const api: Client = {
-  call: (route, input) =>
-    client.call(route, input).catch((error: unknown) => {
+  async call(route, input) {
+    const client = createFetchClient({
+      base: location.origin,
+      endpointOf: (id) => ENDPOINTS[id],
+      headers: pageHeaders(),
+    });
+    return client.call(route, input).catch((error: unknown) => {
       if (error instanceof PlumblineError && error.status === 401) dispatchEvent(new Event(SIGNED_OUT));
       throw error;
-    }),
+    });
+  },
 };

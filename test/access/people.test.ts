@@ -66,6 +66,17 @@ describe('a person who signs in with a provider', () => {
     expect((await page.whoAmI()).status).toBe(401);
   });
 
+  it("doesn't get a session back, or finish signing in, with a new provider of the same name", async () => {
+    const { service, provider, page, signIn } = await setUp();
+    await signIn();
+    const back = await page.authorize();
+    await service.call('deleteIdentityProvider', { params: { name: 'staff' } });
+    await provider.register(service.client, APPROVE);
+    expect((await page.whoAmI()).status).toBe(401);
+    expect((await page.open(back)).body.error).toContain('has changed meanwhile');
+    expect((await signIn()).status).toBe(200);
+  });
+
   it('may be an admin, and then the first admin is not the sole one', async () => {
     const { service, page, signIn } = await setUp({ admin: true });
     await service.apply([SHOP]);

@@ -26,3 +26,11 @@ export function stateText(serial: number, addresses: Record<string, string>) {
     resources,
   });
 }
+
+/** A module that needs no provider. Another region replaces its origin, and another `ttl` updates its cache. */
+export const cdnModule = (region: string, ttl: number, route: string) => `
+resource "terraform_data" "origin" { triggers_replace = "${region}" }
+resource "terraform_data" "cache" { input = ${ttl} }
+resource "terraform_data" "${route}" {}
+output "region" { value = "${region}" }
+`;

@@ -41,7 +41,7 @@ async function wholePage(page: Page, width: number, path: string) {
   await page.screenshot({ path });
 }
 
-Object.assign(process.env, OFFLINE_AWS, { MOTO_ECS_SERVICE_RUNNING: '4' });
+Object.assign(process.env, OFFLINE_AWS, { MOTO_ECS_SERVICE_RUNNING: '2' });
 const folder = process.argv[2];
 const [moto, stage] = await Promise.all([startMoto(), openStage()]);
 const aws = await startRelay(moto.endpoint);

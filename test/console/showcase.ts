@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { accountSpec, bucket, instance, network } from '../support/cloud.ts';
 import { app, doc, refusal } from '../support/installation.ts';
 import { ec2Error, failing, type Relay } from '../support/moto-relay.ts';
-import { records, stateText } from './samples.ts';
+import { cdnModule, records, stateText } from './samples.ts';
 import type { Stage } from './stage.ts';
 
 const commit = (subject: string) => ({
@@ -26,7 +26,10 @@ const web = (release: string, replicas: number) =>
 
 export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   const put = (key: string, spec: object) => admin.call('putResource', { params: { key }, body: { spec } });
-  const grants = ['shop', 'billing', 'search', 'data'].map((project) => ({ project, verbs: ['apply'] }));
+  const grants = ['shop', 'billing', 'search', 'data', 'edge'].map((project) => ({
+    project,
+    verbs: ['apply'],
+  }));
   const ci = await person('github-ci', ...grants, { account: 'main', verbs: ['apply'] });
   const lead = await person('release-lead');
   await put('Setting/network.allow_private_addresses', { value: 'true' });
@@ -42,10 +45,14 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   await ci.apply('shop-prod', [...base, exports, instance()], commit('Begin'));
   await ci.apply(
     'shop-prod',
-    [...base, exports, instance(), ORDERS, web('1.4.0', 1)],
+    [...base, exports, instance(), ORDERS, web('1.4.0', 2)],
     commit('Add the shop'),
   );
-  await ci.apply('shop-prod', [...base, exports, instance(), ORDERS, web('1.4.2', 2)], commit('Scale'));
+  await ci.apply(
+    'shop-prod',
+    [...base, exports, instance(), ORDERS, web('1.4.2', 2)],
+    commit('Mend the basket'),
+  );
   await admin.call('putPolicyRule', {
     params: { name: 'large-rise' },
     body: {
@@ -77,6 +84,16 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   await push(stateText(1, { api: '192.0.2.10' }));
   await push(stateText(2, { api: '192.0.2.20', invoices: '192.0.2.21' }));
   await refusal(push(stateText(2, { api: '192.0.2.10', status: '192.0.2.30' })));
+
+  await admin.call('createStack', { body: { name: 'edge', project: 'edge', allow_modules: true } });
+  const edge = (main: string) =>
+    ci.apply('edge', [doc('Module', 'cdn', { path: 'cdn' })], {
+      ...commit(main),
+      attachments: { 'cdn/main.tf': main },
+    });
+  await edge(cdnModule('eu-west-1', 60, 'legacy'));
+  await admin.call('updateStack', { params: { stack: 'edge' }, body: { require_approval: true } });
+  await edge(cdnModule('eu-central-1', 300, 'images'));
 
   const lake = [doc('Project', 'data'), network({ cidr: '10.8.0.0/16' }, 'lake'), bucket({}, 'raw-events')];
   const loader = instance({ network: 'lake' }, 'loader');

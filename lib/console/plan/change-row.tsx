@@ -1,20 +1,21 @@
 import type { JSX } from 'preact';
-import type { ResourceChange } from '../../model/plan.ts';
+import type { FieldChange, ResourceChange } from '../../model/plan.ts';
 import { counted } from '../format.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { List } from '../ui/lists.tsx';
-import { KeyName } from '../ui/text.tsx';
+import { KeyName, TypeName } from '../ui/text.tsx';
 import { Fated, FateWord, tallyText } from './fate.tsx';
 import { Fields } from './fields.tsx';
 import { changedResources, resourceFate, type Entry } from './outline.ts';
 
 export function ChangeRow(props: { entry: Entry; search: string; startsOpen: boolean }): JSX.Element {
-  const { key, fate, losses, change } = props.entry;
-  const lost = losses.filter(({ resource }) => resource).map((loss) => loss.fate);
+  const { key, fate, losses, change, sole } = props.entry;
+  const lost = losses.filter(({ resource }) => resource !== sole).map((loss) => loss.fate);
   const title = (
     <>
-      <KeyName name={key} /> {lost.length > 0 && <Badge label={['danger', tallyText(lost)]} />}{' '}
+      <KeyName name={key} /> {sole && <small>{sole.type}</small>}{' '}
+      {lost.length > 0 && <Badge label={['danger', tallyText(lost)]} />}{' '}
       {change.warnings?.length ? (
         <Badge label={['warning', counted(change.warnings.length, 'warning')]} />
       ) : null}
@@ -27,7 +28,14 @@ export function ChangeRow(props: { entry: Entry; search: string; startsOpen: boo
   );
 }
 
-function Details({ entry: { fate, change }, search }: { entry: Entry; search: string }): JSX.Element {
+/** A digest tells a reader only that something changed, so it gives way to what says more. */
+function isDigest({ change, sole }: Entry, { path }: FieldChange): boolean {
+  if (change.kind === 'Module') return path === 'digest';
+  return path === 'properties' && Boolean(sole?.fields?.length);
+}
+
+function Details({ entry, search }: { entry: Entry; search: string }): JSX.Element {
+  const { fate, change, sole } = entry;
   const {
     fields = [],
     kept = [],
@@ -43,7 +51,9 @@ function Details({ entry: { fate, change }, search }: { entry: Entry; search: st
   return (
     <>
       {fate === 'release' && <p>The stack stops owning it. Nothing is deleted.</p>}
-      {fate === 'delete' && reason === undefined && <p>It is removed, and leaves the stack.</p>}
+      {fate === 'delete' && (reason ?? sole?.reason) === undefined && (
+        <p>It is removed, and leaves the stack.</p>
+      )}
       {reason !== undefined && (
         <p class={fate === 'error' ? 'word danger' : undefined}>
           {reason} {code && <code>{code}</code>}
@@ -52,17 +62,21 @@ function Details({ entry: { fate, change }, search }: { entry: Entry; search: st
       {warnings.map((warning) => (
         <p class="word warning">Warning: {warning}</p>
       ))}
-      <Fields rows={[...fields, ...kept]} />
+      {sole && <ResourceDetails resource={sole} />}
+      {!sole && fields.some((row) => isDigest(entry, row) && row.op === 'change') && (
+        <p>Its files have changed.</p>
+      )}
+      <Fields rows={[...fields, ...kept].filter((row) => !isDigest(entry, row))} />
       {services.map(({ service, action, image }) => (
         <p>
           <FateWord fate={action} /> service <code>{service}</code> <code class="muted">{image}</code>
         </p>
       ))}
-      <List items={changedResources(change, search)} first={20} class="rows nested">
+      <List items={sole ? [] : changedResources(change, search)} first={20} class="rows nested">
         {(resource) => <ResourceRow key={resource.name} resource={resource} />}
       </List>
       <p class="facts">
-        {unchanged > 0 && <span>{counted(unchanged, 'resource')} unchanged</span>}
+        {unchanged > 0 && !sole && <span>{counted(unchanged, 'resource')} unchanged</span>}
         {file !== undefined && <span>{line === undefined ? file : `${file}:${line}`}</span>}
       </p>
     </>
@@ -70,22 +84,25 @@ function Details({ entry: { fate, change }, search }: { entry: Entry; search: st
 }
 
 export function ResourceRow({ resource }: { resource: ResourceChange }): JSX.Element {
-  const { name, type, id, reason, fields } = resource;
   const fate = resourceFate(resource);
   const title = (
     <>
-      <span class="key">{name}</span> <small>{type}</small>
+      <span class="key">{resource.name}</span> <TypeName {...resource} />
     </>
   );
   return (
     <Fold summary={<Fated fate={fate}>{title}</Fated>} startsOpen={fate === 'replace' || fate === 'update'}>
-      {() => (
-        <>
-          {reason !== undefined && <p>{reason}</p>}
-          <Fields rows={fields} />
-          <p class="facts">{id}</p>
-        </>
-      )}
+      {() => <ResourceDetails resource={resource} />}
     </Fold>
+  );
+}
+
+function ResourceDetails({ resource: { id, reason, fields } }: { resource: ResourceChange }): JSX.Element {
+  return (
+    <>
+      {reason !== undefined && <p>{reason}</p>}
+      <Fields rows={fields} />
+      <p class="facts">{id}</p>
+    </>
   );
 }

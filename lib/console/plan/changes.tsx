@@ -22,7 +22,7 @@ export function Changes({
   const found = useMemo(() => searched(news, search), [news, search]);
   // A create lists every field and its default, which would bury the rest.
   const startsOpen = ({ fate }: Entry, index: number): boolean =>
-    found.length === 1 || (index < OPEN_AT_FIRST && (fate === 'update' || fate === 'error'));
+    found.length === 1 || (index < OPEN_AT_FIRST && ['update', 'replace', 'error'].includes(fate));
 
   return (
     <>

@@ -53,6 +53,6 @@ export function Counts({ counts }: { counts: readonly (readonly [Fate, number])[
 
 export function tallyText(fates: readonly Fate[]): string {
   return tally(fates)
-    .map(([fate, count]) => `${figure(count)} ${LOOKS[fate].word}`)
+    .map(([fate, count]) => `${figure(count)}\u00A0${LOOKS[fate].word}`)
     .join(', ');
 }

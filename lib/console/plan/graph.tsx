@@ -72,7 +72,7 @@ function Box({ entry, x, y, width }: Drawing['boxes'][number]): JSX.Element {
     <foreignObject x={x} y={y} width={width} height={NODE_HEIGHT}>
       <div class={`node ${tone}`} title={entry.key}>
         <small>
-          {kind}
+          <span>{entry.sole?.type.replace(/^AWS::/, '') ?? kind}</span>
           <b>
             {sign} {inPart ? 'delete part' : word}
           </b>

@@ -22,7 +22,7 @@ export interface Loss {
   readonly fate: 'delete' | 'replace';
   readonly resource?: ResourceChange;
   /** For a whole item, the resources that go with it. */
-  readonly along: number;
+  readonly along: readonly ResourceChange[];
 }
 
 export interface Entry {
@@ -30,29 +30,39 @@ export interface Entry {
   readonly change: Change;
   readonly fate: Fate;
   readonly losses: readonly Loss[];
+  /** An item of a CloudFormation template is this one resource, and is shown as that. */
+  readonly sole?: ResourceChange;
 }
 
 /** Every deploy replaces one, and it holds nothing. To warn of it would teach people to pass warnings. */
 const DISPOSABLE = 'AWS::ECS::TaskDefinition';
 
-export const resourceFate = ({ action }: ResourceChange): Fate => (action === 'forget' ? 'release' : action);
+export function resourceFate({ action, type }: ResourceChange): Fate {
+  if (action === 'replace' && type === DISPOSABLE) return 'update';
+  return action === 'forget' ? 'release' : action;
+}
 
 const graverFirst = (a: Fate, b: Fate): number => FATES.indexOf(a) - FATES.indexOf(b);
+
+function isLost(resource: ResourceChange): resource is ResourceChange & { action: Loss['fate'] } {
+  return ['delete', 'replace'].includes(resourceFate(resource));
+}
 
 function entryOf(change: Change): Entry {
   const { action, released, resources = [] } = change;
   const key = keyOf(change);
-  const deleted = resources.filter((resource) => resource.action === 'delete').length;
+  const losses = resources
+    .filter(isLost)
+    .map((resource) => ({ key, fate: resource.action, resource, along: [] }));
+  const sole = change.kind === 'TemplateResource' && resources.length === 1 ? resources[0] : undefined;
+  if (sole && action !== 'error')
+    return { key, change, fate: sole.action === 'noop' ? action : resourceFate(sole), losses, sole };
+
+  const deleted = resources.filter((resource) => resource.action === 'delete');
   // A destroy may release a record and still delete its AWS resources.
-  if (released && deleted === 0) return { key, change, fate: 'release', losses: [] };
+  if (released && deleted.length === 0) return { key, change, fate: 'release', losses: [] };
   if (action === 'delete')
     return { key, change, fate: action, losses: [{ key, fate: action, along: deleted }] };
-  const losses = resources.flatMap((resource): Loss[] => {
-    const { action: fate, type } = resource;
-    return (fate === 'delete' || fate === 'replace') && type !== DISPOSABLE
-      ? [{ key, fate, resource, along: 0 }]
-      : [];
-  });
   return { key, change, fate: action, losses };
 }
 

@@ -63,7 +63,7 @@ export function DecisionBar({
   children: ComponentChildren;
 }): JSX.Element {
   return (
-    <section class="decision" aria-label="Decision">
+    <section class="decision" aria-label="Decision" tabIndex={-1}>
       <p class="grow lines">
         <small>
           Plan <code title={hash}>{hash.slice(0, 11)}</code>
@@ -72,5 +72,14 @@ export function DecisionBar({
       </p>
       {children}
     </section>
+  );
+}
+
+/** Shows only under the keyboard's focus, and spares it every row of a long plan. */
+export function SkipToDecision(): JSX.Element {
+  return (
+    <button class="skip" onClick={() => document.querySelector<HTMLElement>('.decision')?.focus()}>
+      Skip to the decision
+    </button>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { PlanCost } from '../../model/cost.ts';
 import { counted, figure, money, moneyMoved } from '../format.ts';
 import { List } from '../ui/lists.tsx';
-import { KeyName } from '../ui/text.tsx';
+import { KeyName, TypeName } from '../ui/text.tsx';
 import { Counts, Fated, tallyText } from './fate.tsx';
 import { lossesOf, resourceFate, tally, type Entry, type Loss } from './outline.ts';
 
@@ -25,32 +25,37 @@ export function Verdict({ entries, cost }: { entries: readonly Entry[]; cost?: P
 }
 
 function Losses({ losses }: { losses: readonly Loss[] }): JSX.Element {
-  if (losses.length === 0) return <p class="card losses none">Nothing is destroyed</p>;
+  if (losses.length === 0) return <p class="card losses none success">Nothing is destroyed</p>;
   return (
     <section class="card losses danger" aria-label="Deletes and replacements">
       <h2>{lossText(losses)}</h2>
       <List items={losses} first={4} class="lost">
-        {({ key, fate, resource, along }) => (
-          <li>
-            <Fated fate={fate}>
-              <KeyName name={key} />{' '}
-              <small>
-                {resource
-                  ? `${resource.name} · ${resource.type}`
-                  : along > 0 && `with ${counted(along, 'resource')}`}
-              </small>
-            </Fated>
-          </li>
-        )}
+        {(loss) => <Lost loss={loss} />}
       </List>
     </section>
+  );
+}
+
+function Lost({ loss: { key, fate, resource, along } }: { loss: Loss }): JSX.Element {
+  const isPart = resource !== undefined && !key.startsWith('TemplateResource/');
+  return (
+    <li>
+      <Fated fate={fate}>
+        <KeyName name={key} /> {isPart && <span class="key">› {resource.name}</span>}{' '}
+        {resource && <TypeName {...resource} />}
+        {along.length > 0 && (
+          <small>{along.length === 1 ? along[0]?.type : `with ${counted(along.length, 'resource')}`}</small>
+        )}
+        {resource?.reason !== undefined && <span class="cause">{resource.reason}</span>}
+      </Fated>
+    </li>
   );
 }
 
 function Totals({ entries }: { entries: readonly Entry[] }): JSX.Element {
   const changing = entries.map(({ fate }) => fate).filter((fate) => fate !== 'noop');
   const inside = entries
-    .flatMap(({ change }) => change.resources ?? [])
+    .flatMap(({ change, sole }) => (sole ? [] : (change.resources ?? [])))
     .map(resourceFate)
     .filter((fate) => fate !== 'noop');
   return (
@@ -60,7 +65,7 @@ function Totals({ entries }: { entries: readonly Entry[] }): JSX.Element {
         {figure(changing.length)} <small>of {counted(entries.length, 'item')}</small>
       </p>
       <Counts counts={tally(changing)} />
-      {inside.length > 0 && <small>Their resources: {tallyText(inside)}</small>}
+      {inside.length > 0 && <small>Resources: {tallyText(inside)}</small>}
     </section>
   );
 }

@@ -1,7 +1,7 @@
 import type { RunEvent } from '../../contract/answers.ts';
 import { keyOf, type Key } from '../../model/key.ts';
-import type { ItemResult } from '../../model/plan.ts';
-import { changedResources, type Entry } from '../plan/outline.ts';
+import type { ItemResult, ResourceChange } from '../../model/plan.ts';
+import type { Entry } from '../plan/outline.ts';
 
 export type State = 'failed' | 'running' | 'done' | 'skipped' | 'queued';
 
@@ -52,9 +52,10 @@ export function timeline(
   const items = entries
     .filter(({ fate }) => fate !== 'noop')
     .map((entry): ItemSpan => {
-      const own = [...(steps.get(entry.key)?.values() ?? [])];
+      const named = steps.get(entry.key) ?? new Map<string, Span>();
+      const own = [...named.values()];
       const verdict = verdicts.get(entry.key);
-      const state = verdict ? STATES[verdict.status] : stateOf(entry, own);
+      const state = verdict ? STATES[verdict.status] : stateOf(entry, named);
       const parts = own
         .filter(({ name }) => name !== RECORD)
         .map((part) => (results && part.state === 'running' ? { ...part, state } : part));
@@ -76,7 +77,8 @@ function stepsByItem(
 ): Map<Key, Map<string, Span>> {
   const items = new Map<Key, Map<string, Span>>();
   for (const { key, resource: name = RECORD, type, at, error } of events) {
-    if (key === undefined) continue;
+    // Every check comes before the run's first write, and doesn't start its item.
+    if (key === undefined || (name.endsWith(' (verify)') && type !== 'failed')) continue;
     const steps = items.get(key) ?? new Map<string, Span>();
     const time = Date.parse(at) - origin;
     const state = type === 'applied' ? 'done' : type === 'failed' ? 'failed' : 'running';
@@ -86,16 +88,18 @@ function stepsByItem(
   return items;
 }
 
-/** An item isn't done when its record is: every resource that changes must have had its turn. */
-function stateOf({ change }: Entry, steps: readonly Span[]): State {
-  if (steps.length === 0) return 'queued';
-  if (steps.some(({ state }) => state === 'failed')) return 'failed';
-  const ended = new Set(steps.map(({ name }) => name));
-  const due = changedResources(change).filter(({ action }) =>
-    ['create', 'update', 'replace', 'delete'].includes(action),
-  );
-  const done = steps.every(({ state }) => state === 'done') && due.every(({ name }) => ended.has(name));
-  return done ? 'done' : 'running';
+/** An item isn't done when its record is: every call for its AWS resources must have had its turn. */
+function stateOf({ change: { kind, resources = [] } }: Entry, steps: ReadonlyMap<string, Span>): State {
+  const states = new Set([...steps.values()].map(({ state }) => state));
+  if (states.size === 0) return 'queued';
+  if (states.has('failed')) return 'failed';
+  const hadTurn = ({ name, action }: ResourceChange): boolean =>
+    action === 'noop' ||
+    (action === 'replace'
+      ? steps.has(`${name} (create)`) && (steps.has(`${name} (delete)`) || steps.has(`${name} (forget)`))
+      : steps.has(`${name} (${action})`));
+  // A Module's own step lasts as long as its binary runs.
+  return !states.has('running') && (kind === 'Module' || resources.every(hadTurn)) ? 'done' : 'running';
 }
 
 export type Order = 'start' | 'length';

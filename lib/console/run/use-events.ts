@@ -26,6 +26,8 @@ export function useEvents(stack: string, revision: number, isRunning: boolean): 
     let wanted = !followed.ended;
     async function poll(): Promise<void> {
       if (!wanted) return;
+      if (document.hidden)
+        return document.addEventListener('visibilitychange', () => void poll(), { once: true });
       let pause = isRunning ? RUNNING_PAUSE_MS : IDLE_PAUSE_MS;
       try {
         const page = await api.call('listEvents', {

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
-import type { Key } from '../../model/key.ts';
+import { parseKey, type Key } from '../../model/key.ts';
 import { fromNow, webAddress } from '../format.ts';
 
 export function useTitle(title: string): void {
@@ -64,7 +64,10 @@ export function Outside({
   );
 }
 
+/** A template's resource goes by its logical id: the rest of its key only names the stack again. */
 export function KeyName({ name }: { name: Key }): JSX.Element {
+  const address = parseKey(name);
+  if (address?.kind === 'TemplateResource') return <span class="key">{address.name}</span>;
   const split = name.indexOf('/') + 1;
   return (
     <span class="key">
@@ -72,6 +75,11 @@ export function KeyName({ name }: { name: Key }): JSX.Element {
       {name.slice(split)}
     </span>
   );
+}
+
+/** Terraform's addresses say their type already. */
+export function TypeName({ name, type }: { name: string; type: string }): JSX.Element | null {
+  return name.includes(`${type}.`) ? null : <small>{type}</small>;
 }
 
 export function Commands({ lines }: { lines: readonly string[] }): JSX.Element {

@@ -7,6 +7,7 @@ import type { Label } from '../labels.ts';
 import { allPages, useLoad, usePages } from '../loading.ts';
 import { useMe } from '../session.ts';
 import { Badge } from '../ui/badge.tsx';
+import { Fold } from '../ui/fold.tsx';
 import { List, Older } from '../ui/lists.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { PageTitle, Time, useTitle } from '../ui/text.tsx';
@@ -74,42 +75,44 @@ const TROUBLES: Partial<Record<AuditEntry['outcome'], Label>> = {
   unknown: ['neutral', 'Outcome unknown'],
 };
 
-function Entry({
-  at,
-  actor,
-  action,
-  outcome,
-  stack,
-  revision,
-  subject,
-  error,
-  detail = {},
-}: AuditEntry): JSX.Element {
+function Entry(entry: AuditEntry): JSX.Element {
+  const { at, actor, action, outcome, stack, revision, subject } = entry;
   const trouble = TROUBLES[outcome];
-  return (
-    <li class="row wraps">
-      <div class="grow lines">
-        <span>
-          <b>{actor}</b> <code>{action}</code> {subject}{' '}
-          {stack !== undefined && (
-            <a href={revision === undefined ? links.stack(stack) : links.revision(stack, revision)}>
-              {revision === undefined ? stack : `${stack}, revision ${revision}`}
-            </a>
-          )}{' '}
-          {trouble && <Badge label={trouble} />}
-        </span>
-        <p class="facts">
-          {error !== undefined && <span>{error}</span>}
-          {Object.entries(detail).map(([name, value]) => (
-            <span>
-              {name}: {typeof value === 'string' ? value : JSON.stringify(value)}
-            </span>
-          ))}
-        </p>
-      </div>
+  const summary = (
+    <span class="grow row wraps">
+      <span class="grow">
+        <b>{actor}</b> <code>{action}</code> {subject} {stack}
+        {revision !== undefined && `, revision ${revision}`} {trouble && <Badge label={trouble} />}
+      </span>
       <small class="amount">
         <Time at={at} exact />
       </small>
-    </li>
+    </span>
+  );
+  return <Fold summary={summary}>{() => <Particulars {...entry} />}</Fold>;
+}
+
+function Particulars({ stack, revision, error, token_id, detail }: AuditEntry): JSX.Element {
+  return (
+    <>
+      {error !== undefined && <p>{error}</p>}
+      <ul class="fields">
+        {Object.entries({ token_id, ...detail }).map(([name, value]) => (
+          <li>
+            <code class="muted">{name}</code>
+            <code>{typeof value === 'string' ? value : JSON.stringify(value)}</code>
+          </li>
+        ))}
+      </ul>
+      {stack !== undefined && (
+        <p>
+          {revision === undefined ? (
+            <a href={links.stack(stack)}>Go to the stack</a>
+          ) : (
+            <a href={links.revision(stack, revision)}>Go to the revision</a>
+          )}
+        </p>
+      )}
+    </>
   );
 }

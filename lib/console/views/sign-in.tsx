@@ -14,7 +14,8 @@ import { useTitle } from '../ui/text.tsx';
 export function SignIn({ onSignedIn }: { onSignedIn: () => void }): JSX.Element {
   useTitle('Sign in');
   const isOwnAddress = location.pathname.startsWith(links.signIn());
-  const wanted = isOwnAddress ? links.stacks() : location.pathname + location.search;
+  const isView = !isOwnAddress && location.pathname.startsWith(links.stacks());
+  const wanted = isView ? location.pathname + location.search : links.stacks();
   const methods = useLoad(() => api.call('listSignInMethods', {}));
 
   const signIn = useTask(async (credential: () => Input<'signIn'>['body'] | undefined) => {

@@ -51,8 +51,14 @@ export function TokensView(): JSX.Element {
   );
 }
 
-function grantText({ verbs, ...on }: Grant): string {
-  return `${verbs.join(', ')} on ${Object.entries(on).flat().join(' ')}`;
+/** One line for each set of verbs. */
+function grantLines(grants: readonly Grant[]): string[] {
+  const targets = new Map<string, string[]>();
+  for (const { verbs, ...on } of grants) {
+    const said = verbs.join(', ');
+    targets.set(said, [...(targets.get(said) ?? []), Object.entries(on).flat().join(' ')]);
+  }
+  return [...targets].map(([verbs, on]) => `May ${verbs} on ${on.join(', ')}`);
 }
 
 function TokenRow({ token, reload }: { token: Token; reload: () => void }): JSX.Element {
@@ -63,7 +69,9 @@ function TokenRow({ token, reload }: { token: Token; reload: () => void }): JSX.
         <span>
           <b>{name}</b> {admin && <Badge label={['info', 'Admin']} />}
         </span>
-        {grants.map(grantText).join('; ')}
+        {grantLines(grants).map((line) => (
+          <small>{line}</small>
+        ))}
         <p class="facts">
           <span>
             Made by {token.created_by}, <Time at={token.created_at} />

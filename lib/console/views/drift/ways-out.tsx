@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Stack } from '../../../contract/answers.ts';
-import { pages } from '../../../contract/client.ts';
+
 import { links } from '../../../contract/links.ts';
 import type { Sync, WriteBackStatus } from '../../../contract/routes/sync.ts';
 import { api } from '../../api.ts';
@@ -11,10 +11,20 @@ import { useMay } from '../../session.ts';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Failure, Loaded } from '../../ui/states.tsx';
 import { Commands, Outside, Section } from '../../ui/text.tsx';
-import { hasDocuments, wasInForce } from '../history/revision-row.tsx';
+import { revisionInForce } from '../history/in-force.ts';
+import { followsGit } from '../stacks/standing.ts';
 
 export function WaysOut({ stack }: { stack: Stack }): JSX.Element {
-  const follows = stack.sync_state !== undefined && stack.sync_state !== 'disabled';
+  if (stack.scope === 'account') {
+    return (
+      <Section title="Two ways out">
+        <p class="card way">
+          Undo the change in the account, or edit the template to match it and deploy that.
+        </p>
+      </Section>
+    );
+  }
+  const follows = followsGit(stack);
   return (
     <Section title="Two ways out">
       <div class="tiles pair">
@@ -35,16 +45,6 @@ export function WaysOut({ stack }: { stack: Stack }): JSX.Element {
       </div>
     </Section>
   );
-}
-
-async function revisionInForce(stack: string): Promise<{ number?: number }> {
-  for await (const page of pages((cursor) =>
-    api.call('listRevisions', { params: { stack }, query: { cursor } }),
-  )) {
-    const found = page.revisions.find((revision) => wasInForce(revision) && hasDocuments(revision));
-    if (found) return found;
-  }
-  return {};
 }
 
 /** A rollback to the revision in force is that, and has a review of its own. */

@@ -10,7 +10,8 @@ import { Loaded } from '../../ui/states.tsx';
 import { Section } from '../../ui/text.tsx';
 import { Stops, type StackProps } from '../stack/frame.tsx';
 import { CostChart } from './cost-chart.tsx';
-import { hasDocuments, isInForce, NoRevisions, RevisionRow, wasInForce } from './revision-row.tsx';
+import { hasDocuments, isInForce, wasInForce } from './in-force.ts';
+import { NoRevisions, RevisionRow } from './revision-row.tsx';
 
 export function History({ stack, reload }: StackProps): JSX.Element {
   const load = usePages((query) => api.call('listRevisions', { params: { stack: stack.name }, query }));
@@ -43,7 +44,8 @@ function Actions({ stack, reload, revision }: StackProps & { revision: Revision 
   const params = { stack: stack.name };
   const { admin } = useMe();
   const mayPlan = useMay('plan', stack);
-  const restorable = hasDocuments(revision) && wasInForce(revision);
+  // CloudFormation's API alone changes a template's stack.
+  const restorable = stack.scope !== 'account' && hasDocuments(revision) && wasInForce(revision);
   return (
     <span class="actions">
       {hasDocuments(revision) && <a href={links.diff(stack.name, undefined, number)}>Diff</a>}

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Stack } from '../../../contract/answers.ts';
 import { links } from '../../../contract/links.ts';
+import { accountOfStack } from '../../../model/names.ts';
 import type { Revision } from '../../../model/stack.ts';
 import { statusLabel } from '../../labels.ts';
 import { Counts } from '../../plan/fate.tsx';
@@ -8,14 +9,6 @@ import { Badge } from '../../ui/badge.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Commands } from '../../ui/text.tsx';
 import { Origin, revisionTitle } from '../revision/origin.tsx';
-
-export const isInForce = ({ status }: Revision): boolean => status === 'applied' || status === 'partial';
-export const wasInForce = (revision: Revision): boolean =>
-  isInForce(revision) || revision.status === 'superseded';
-
-/** A release or a deletion has none, so there is nothing of it to compare or to roll back to. */
-export const hasDocuments = ({ operation }: Revision): boolean =>
-  operation === 'apply' || operation === 'rollback';
 
 export function RevisionRow(props: {
   stack: Stack;
@@ -49,7 +42,7 @@ export function NoRevisions({ stack }: { stack: string }): JSX.Element {
   return (
     <Empty title="No revisions yet">
       <p>Each apply that changes something makes one.</p>
-      <Commands lines={[`plumbline apply -f . --stack ${stack}`]} />
+      {accountOfStack(stack) === undefined && <Commands lines={[`plumbline apply -f . --stack ${stack}`]} />}
     </Empty>
   );
 }

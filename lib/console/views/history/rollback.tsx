@@ -6,57 +6,74 @@ import type { RollbackRequest } from '../../../contract/requests.ts';
 import { api } from '../../api.ts';
 import { failureOf, useLoad } from '../../loading.ts';
 import { lossesOf, outline } from '../../plan/outline.ts';
-import { DecisionBar, PlanReview, Recap } from '../../plan/plan-review.tsx';
+import { DecisionBar, PlanReview, Recap, SkipToDecision } from '../../plan/plan-review.tsx';
 import { navigate } from '../../router.ts';
 import { useMay } from '../../session.ts';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Check } from '../../ui/form.tsx';
 import { Empty, Loaded, Notice } from '../../ui/states.tsx';
 import { PageTitle, useTitle } from '../../ui/text.tsx';
-import { Trail } from '../stack/frame.tsx';
+import { Stops, Trail } from '../stack/frame.tsx';
+import { followsGit } from '../stacks/standing.ts';
+import { revisionInForce } from './in-force.ts';
 
 export function RollbackView({ stack: name, revision }: { stack: string; revision: number }): JSX.Element {
   useTitle(`Roll ${name} back to revision ${revision}`);
-  const load = useLoad(() => api.call('getStack', { params: { stack: name } }));
-  const [prune, setPrune] = useState(false);
-  const [stalePlans, setStalePlans] = useState(0);
+  const load = useLoad(() =>
+    Promise.all([api.call('getStack', { params: { stack: name } }), revisionInForce(name)]),
+  );
   return (
     <>
       <Trail stack={name} />
-      <header>
-        <PageTitle title={`Roll back to revision ${revision}`} />
-        <p class="facts">
-          Its documents are applied as a new revision. Secrets keep the values that they have now.
-        </p>
-      </header>
-      {stalePlans > 0 && (
-        <Notice tone="warning" title="That plan was out of date, so nothing was applied">
-          <p>The stack changed after it was made. Review the new plan below.</p>
-        </Notice>
-      )}
       <Loaded load={load} what="the stack">
-        {(stack) => (
-          <>
-            {stack.allow_prune && (
-              <Check label="Also delete what was added since" checked={prune} onChange={setPrune} />
-            )}
-            <Planning
-              key={`${prune} ${stalePlans}`}
-              stack={stack}
-              revision={revision}
-              request={{ prune }}
-              onStale={() => setStalePlans(stalePlans + 1)}
-            />
-          </>
+        {([stack, inForce]) => (
+          <Rollback stack={stack} revision={revision} again={inForce.number === revision} />
         )}
       </Loaded>
     </>
   );
 }
 
-interface RollbackProps {
+interface Target {
   stack: Stack;
   revision: number;
+  /** It is the revision in force, so this only undoes drift. */
+  again: boolean;
+}
+
+function Rollback(target: Target): JSX.Element {
+  const { stack, revision, again } = target;
+  const [prune, setPrune] = useState(false);
+  const [stalePlans, setStalePlans] = useState(0);
+  return (
+    <>
+      <header>
+        <PageTitle title={again ? `Apply revision ${revision} again` : `Roll back to revision ${revision}`} />
+        <p class="facts">
+          Its documents are applied as a new revision. Secrets keep the values that they have now.
+          {followsGit(stack) && ' Sync then waits until the branch’s files change.'}
+        </p>
+      </header>
+      <Stops stack={stack} />
+      {stalePlans > 0 && (
+        <Notice tone="warning" title="That plan was out of date, so nothing was applied">
+          <p>The stack changed after it was made. Review the new plan below.</p>
+        </Notice>
+      )}
+      {stack.allow_prune && !again && (
+        <Check label="Also delete what was added since" checked={prune} onChange={setPrune} />
+      )}
+      <Planning
+        key={`${prune} ${stalePlans}`}
+        {...target}
+        request={{ prune }}
+        onStale={() => setStalePlans(stalePlans + 1)}
+      />
+    </>
+  );
+}
+
+interface RollbackProps extends Target {
   request: RollbackRequest;
   onStale: () => void;
 }
@@ -74,6 +91,7 @@ function Planning(props: RollbackProps): JSX.Element {
 function Review({
   stack,
   revision,
+  again,
   request,
   onStale,
   answer,
@@ -115,13 +133,18 @@ function Review({
   }
   return (
     <>
+      <SkipToDecision />
       <PlanReview plan={plan} entries={entries} warnings={warnings} />
       <DecisionBar hash={plan.hash} note={note}>
         {note === undefined && (
           <Confirm
-            label="Roll back"
+            label={again ? 'Apply again' : 'Roll back'}
             look="primary"
-            question={`Roll ${stack.name} back to revision ${revision}?`}
+            question={
+              again
+                ? `Apply revision ${revision} of ${stack.name} again?`
+                : `Roll ${stack.name} back to revision ${revision}?`
+            }
             answer={stack.require_approval ? 'Ask for approval' : 'Apply this plan'}
             grave={losses.length > 0}
             onConfirm={rollBack}

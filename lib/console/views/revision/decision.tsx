@@ -20,24 +20,47 @@ const REASON = (
 );
 
 export function Decision(props: DecisionProps & { entries: readonly Entry[] }): JSX.Element {
-  const { stack, revision, entries, reload } = props;
+  const { stack, revision } = props;
+  const mayApprove = useMay('approve', stack);
+  const isOwn = useMe().id === revision.token_id;
+  const mayReject = mayApprove && !isOwn;
+
+  function whyNot(): string {
+    if (isOwn) return 'This is your own request. Send this page to an approver.';
+    if (!mayApprove) return 'You may not approve this stack. Send this page to someone who may.';
+    if (Date.parse(revision.expires_at ?? '') <= Date.now()) return 'It has expired. Ask for a new apply.';
+    return 'The requester made your token. Send this page to another approver.';
+  }
+  return (
+    <DecisionBar hash={revision.plan.hash} note={stack.awaits_my_approval ? undefined : whyNot()}>
+      {mayReject ? <Reject {...props} /> : <Cancel {...props} />}
+      {stack.awaits_my_approval && <Approve {...props} isOwn={isOwn} />}
+    </DecisionBar>
+  );
+}
+
+function Reject({ stack, revision: { number }, reload }: DecisionProps): JSX.Element {
+  const params = { stack: stack.name, revision: number };
+  const reject = (form: FormData): Promise<void> =>
+    api.call('reject', { params, body: { reason: textOf(form, 'reason') } }).then(reload);
+  return (
+    <Confirm
+      label="Reject"
+      question={`Reject revision ${number}?`}
+      answer="Reject it"
+      grave
+      onConfirm={reject}
+    >
+      <p>Nothing is applied.</p>
+      {REASON}
+    </Confirm>
+  );
+}
+
+function Approve(props: DecisionProps & { entries: readonly Entry[]; isOwn: boolean }): JSX.Element {
+  const { stack, revision, entries, isOwn, reload } = props;
   const { plan, number, operation } = revision;
   const params = { stack: stack.name, revision: number };
-  const me = useMe();
-  const mayApprove = useMay('approve', stack);
-  const isOwn = me.id === revision.token_id;
-
-  if (!mayApprove || (isOwn && !me.admin)) {
-    const note = isOwn
-      ? 'This is your own request. Send this page to an approver.'
-      : 'You may not approve this stack. Send this page to someone who may.';
-    return (
-      <DecisionBar hash={plan.hash} note={note}>
-        <Cancel {...props} />
-      </DecisionBar>
-    );
-  }
-
   const typed = isOwn || operation === 'destroy' ? stack.name : undefined;
   async function approve(): Promise<void> {
     try {
@@ -51,36 +74,21 @@ export function Decision(props: DecisionProps & { entries: readonly Entry[] }): 
       else throw error;
     }
   }
-  const reject = (form: FormData): Promise<void> =>
-    api.call('reject', { params, body: { reason: textOf(form, 'reason') } }).then(reload);
-
   return (
-    <DecisionBar hash={plan.hash}>
-      <Confirm
-        label="Reject"
-        question={`Reject revision ${number}?`}
-        answer="Reject it"
-        grave
-        onConfirm={reject}
-      >
-        <p>Nothing is applied.</p>
-        {REASON}
-      </Confirm>
-      <Confirm
-        label="Approve"
-        look="primary"
-        question={
-          operation === 'destroy' ? `Destroy ${stack.name}?` : `Approve revision ${number} of ${stack.name}?`
-        }
-        answer={operation === 'destroy' ? 'Approve and destroy' : 'Approve and apply'}
-        grave={lossesOf(entries).length > 0}
-        typed={typed}
-        onConfirm={approve}
-      >
-        <Recap plan={plan} entries={entries} />
-        {isOwn && <p>This is your own request, which only a sole admin may approve.</p>}
-      </Confirm>
-    </DecisionBar>
+    <Confirm
+      label="Approve"
+      look="primary"
+      question={
+        operation === 'destroy' ? `Destroy ${stack.name}?` : `Approve revision ${number} of ${stack.name}?`
+      }
+      answer={operation === 'destroy' ? 'Approve and destroy' : 'Approve and apply'}
+      grave={lossesOf(entries).length > 0}
+      typed={typed}
+      onConfirm={approve}
+    >
+      <Recap plan={plan} entries={entries} />
+      {isOwn && <p>This is your own request, which only a sole admin may approve.</p>}
+    </Confirm>
   );
 }
 

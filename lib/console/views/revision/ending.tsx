@@ -4,9 +4,14 @@ import { links } from '../../../contract/links.ts';
 import { counted } from '../../format.ts';
 import { Notice } from '../../ui/states.tsx';
 
+interface EndingProps {
+  stack: Stack;
+  revision: RevisionDetail;
+}
+
 /** Why a revision didn't go through, and what to do now. */
-export function Ending({ stack, revision }: { stack: Stack; revision: RevisionDetail }): JSX.Element | null {
-  const { status, code, error, result, number } = revision;
+export function Ending({ stack, revision }: EndingProps): JSX.Element | null {
+  const { status, code, error, result } = revision;
   if (status !== 'failed' && status !== 'partial') return null;
   const applied = result?.applied ?? 0;
   const outcome = applied === 0 ? 'No item was applied' : `Only ${counted(applied, 'item')} went through`;
@@ -17,15 +22,20 @@ export function Ending({ stack, revision }: { stack: Stack; revision: RevisionDe
     >
       {error !== undefined && <p>{error}</p>}
       <p>
-        {stack.latest_revision > number ? (
-          <a href={links.revision(stack.name, stack.latest_revision)}>Go to the latest revision</a>
-        ) : (
-          <>
-            {code === undefined ? 'Mend the errors below and apply again' : 'A new apply makes a new plan'},
-            or see the <a href={links.history(stack.name)}>history</a> to roll back.
-          </>
-        )}
+        <NextStep stack={stack} revision={revision} />
       </p>
     </Notice>
+  );
+}
+
+function NextStep({ stack, revision: { number, code, result } }: EndingProps): JSX.Element {
+  const { name, scope, latest_revision: latest } = stack;
+  if (latest > number) return <a href={links.revision(name, latest)}>Go to the latest revision</a>;
+  if (scope === 'account') return <>The CloudFormation stack’s events tell what follows.</>;
+  return (
+    <>
+      {code === undefined ? 'Mend the errors below and apply again.' : 'A new apply makes a new plan.'}{' '}
+      {Boolean(result?.applied) && number > 1 && <a href={links.history(name)}>Or roll back.</a>}
+    </>
   );
 }

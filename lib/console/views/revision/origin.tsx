@@ -5,8 +5,8 @@ import { Outside, Time } from '../../ui/text.tsx';
 
 export function revisionTitle({ number, operation, rollback_of: earlier, emergency }: Revision): string {
   if (operation === 'apply') return `Revision ${number}`;
-  const rollback = `${emergency ? 'emergency ' : ''}rollback to ${earlier}`;
-  return `Revision ${number}: ${operation === 'rollback' ? rollback : operation}`;
+  if (earlier === undefined) return `Revision ${number}: ${operation}`;
+  return `Revision ${number}: ${emergency ? 'emergency ' : ''}rollback to ${earlier}`;
 }
 
 /** Who asked, when, and from which commit. */

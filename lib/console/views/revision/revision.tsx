@@ -6,7 +6,7 @@ import { api } from '../../api.ts';
 import { statusLabel } from '../../labels.ts';
 import { useLoad } from '../../loading.ts';
 import { outline } from '../../plan/outline.ts';
-import { PlanReview } from '../../plan/plan-review.tsx';
+import { PlanReview, SkipToDecision } from '../../plan/plan-review.tsx';
 import { Progress } from '../../run/progress.tsx';
 import { timeline } from '../../run/timeline.ts';
 import { useEvents, type Followed } from '../../run/use-events.ts';
@@ -77,6 +77,7 @@ function Revision({ stack, revision, followed, reload }: RevisionProps): JSX.Ele
         </PageTitle>
         <Origin revision={revision} />
       </header>
+      {status === 'pending_approval' && <SkipToDecision />}
       {status === 'pending_approval' && <Stops stack={stack} />}
       <Ending stack={stack} revision={revision} />
       {followed.error && (

@@ -1,11 +1,13 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Stack } from '../../../contract/answers.ts';
 import { links } from '../../../contract/links.ts';
+import { accountOfStack } from '../../../model/names.ts';
 import { api } from '../../api.ts';
 import { useLoad } from '../../loading.ts';
 import { useMe } from '../../session.ts';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { PageTitle, Time, useTitle } from '../../ui/text.tsx';
+import { boundsText } from '../stacks/standing.ts';
 
 const TABS = {
   Overview: links.stack,
@@ -35,10 +37,11 @@ export function StackFrame({ name, tab, show }: FrameProps): JSX.Element {
   return (
     <>
       <header>
-        <PageTitle title={name} />
+        <PageTitle title={name}>{load.value && <small>{boundsText(load.value)}</small>}</PageTitle>
         <nav class="tabs" aria-label="Stack">
           {Object.entries(TABS)
             .filter(([label]) => admin || label !== 'Settings')
+            .filter(([label]) => accountOfStack(name) === undefined || label !== 'State')
             .map(([label, link]) => (
               <a href={link(name)} aria-current={label === tab ? 'page' : undefined}>
                 {label}

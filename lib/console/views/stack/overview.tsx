@@ -12,7 +12,7 @@ import { List } from '../../ui/lists.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { Outside, Section, Time } from '../../ui/text.tsx';
 import { NoRevisions, RevisionRow } from '../history/revision-row.tsx';
-import { boundsText, SYNC_LABELS } from '../stacks/standing.ts';
+import { SYNC_LABELS } from '../stacks/standing.ts';
 import { Stops, type StackProps } from './frame.tsx';
 
 export function Overview({ stack, reload }: StackProps): JSX.Element {
@@ -50,7 +50,11 @@ export function Overview({ stack, reload }: StackProps): JSX.Element {
         <div class="card tile">
           <h2>Approval</h2>
           <p class="figure">{stack.require_approval ? 'Always' : 'By policy'}</p>
-          <small>{boundsText(stack)}</small>
+          <small>
+            {stack.require_approval
+              ? 'Every change waits for a second person'
+              : 'When a rule or an account asks for it'}
+          </small>
         </div>
       </div>
       <Recent key={`${latest} ${status}`} stack={stack} />

@@ -14,7 +14,7 @@ import { changedSettings, draftOf, type Draft } from './settings-draft.ts';
 export function Settings({ stack, reload }: StackProps): JSX.Element {
   const [saved, setSaved] = useState<StackSettings>(stack);
   const [draft, setDraft] = useState(() => draftOf(stack));
-  const [news, setNews] = useState('');
+  const [news, setNews] = useState('Nothing has changed');
   function edit(changes: Partial<Draft>): void {
     setDraft({ ...draft, ...changes });
     setNews('Not saved yet');
@@ -53,25 +53,29 @@ export function Settings({ stack, reload }: StackProps): JSX.Element {
             checked={draft.drift_policy === 'lock'}
             onChange={(on) => edit({ drift_policy: on ? 'lock' : 'warn' })}
           />
-          <Check
-            label="Allow prune"
-            hint="An apply may delete what the documents no longer declare."
-            checked={draft.allow_prune}
-            onChange={(on) => edit({ allow_prune: on })}
-          />
-          <Check
-            label="Allow Terraform modules"
-            hint="A module is code, and runs with the account’s credentials."
-            checked={draft.allow_modules}
-            onChange={(on) => edit({ allow_modules: on })}
-          />
-          <Field label="Cloud accounts" hint="Those that the stack may use, with commas between.">
-            <input
-              value={draft.accounts}
-              autocapitalize="none"
-              onInput={({ currentTarget }) => edit({ accounts: currentTarget.value })}
-            />
-          </Field>
+          {stack.scope !== 'account' && (
+            <>
+              <Check
+                label="Allow prune"
+                hint="An apply may delete what the documents no longer declare."
+                checked={draft.allow_prune}
+                onChange={(on) => edit({ allow_prune: on })}
+              />
+              <Check
+                label="Allow Terraform modules"
+                hint="A module is code, and runs with the account’s credentials."
+                checked={draft.allow_modules}
+                onChange={(on) => edit({ allow_modules: on })}
+              />
+              <Field label="Cloud accounts" hint="Those that the stack may use, with commas between.">
+                <input
+                  value={draft.accounts}
+                  autocapitalize="none"
+                  onInput={({ currentTarget }) => edit({ accounts: currentTarget.value })}
+                />
+              </Field>
+            </>
+          )}
         </div>
       </Section>
       <RowsEditor

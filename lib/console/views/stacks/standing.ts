@@ -1,6 +1,7 @@
 import type { Stack } from '../../../contract/answers.ts';
 import type { SyncStatus } from '../../../contract/routes/sync.ts';
 import { compareText } from '../../../model/json.ts';
+import { accountOfStack } from '../../../model/names.ts';
 import { matches } from '../../format.ts';
 import { harmlessEnding, type Label } from '../../labels.ts';
 
@@ -15,6 +16,9 @@ export const SYNC_LABELS: Readonly<Record<SyncStatus['state'], Label>> = {
   failed: ['danger', 'Sync failed'],
   disabled: ['neutral', 'Sync off'],
 };
+
+export const followsGit = ({ sync_state: state }: Stack): boolean =>
+  state !== undefined && state !== 'disabled';
 
 function isFailing({ latest_status: status, latest_code: code, sync_state: sync }: Stack): boolean {
   return status === 'partial' || (status === 'failed' && !harmlessEnding(code)) || sync === 'failed';
@@ -35,8 +39,9 @@ export function byUrgency(stacks: readonly Stack[]): Stack[] {
   return stacks.toSorted((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
 }
 
-export function boundsText({ scope, project, environment }: Stack): string {
-  if (project === undefined) return `${scope === 'install' ? 'Installation' : 'Account'} stack`;
+export function boundsText({ name, scope, project, environment }: Stack): string {
+  if (scope === 'account') return `CloudFormation, account ${accountOfStack(name)}`;
+  if (project === undefined) return 'Installation stack';
   return environment === undefined ? `Project ${project}` : `Project ${project}, ${environment}`;
 }
 

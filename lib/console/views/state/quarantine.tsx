@@ -56,7 +56,8 @@ function Review({ stack, id, reload }: StackProps & { id: string }): JSX.Element
     <Loaded load={load} what="what it would change">
       {({ module, diff, current_version: version }) => (
         <>
-          {diff ? <StateChanges {...diff} /> : <p>It isn’t a readable state.</p>}
+          <p>{diff ? 'How it differs from the current state:' : 'It isn’t a readable state.'}</p>
+          {diff && <StateChanges {...diff} />}
           {mayApply && (
             <div class="buttons">
               <Confirm
