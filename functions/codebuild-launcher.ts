@@ -9,14 +9,13 @@ const [FEWEST_MINUTES, MOST_MINUTES] = [5, 2160];
 export function codeBuildLauncher(projectName: string): Launcher {
   return {
     sharesHost: false,
-    async launch({ job, url, token, longestMs }) {
+    async launch({ url, token, longestMs }) {
       const { CodeBuildClient, StartBuildCommand } = await import('@aws-sdk/client-codebuild');
       const variables = Object.entries(launchVariables(url, token));
       const minutes = Math.min(Math.max(Math.ceil(longestMs / 60_000), FEWEST_MINUTES), MOST_MINUTES);
       await new CodeBuildClient(CLIENT_CONFIG).send(
         new StartBuildCommand({
           projectName,
-          idempotencyToken: job,
           timeoutInMinutesOverride: minutes,
           environmentVariablesOverride: variables.map(([name, value]) => ({ name, value })),
         }),

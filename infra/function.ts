@@ -1,6 +1,7 @@
 import { api } from './gateway.ts';
 import { PERMISSIONS, type FunctionName } from './permissions.ts';
 import { queue } from './queue.ts';
+import { runner } from './runner.ts';
 import { adminToken, masterKey } from './secrets.ts';
 import { bucket, table } from './storage.ts';
 
@@ -27,6 +28,7 @@ export function createFunction(
       PLUMBLINE_QUEUE_URL: queue.url,
       PLUMBLINE_MASTER_KEY_ARN: masterKey.arn,
       PLUMBLINE_ADMIN_TOKEN_ARN: adminToken.arn,
+      ...(name === 'worker' && runner && { PLUMBLINE_RUNNER_PROJECT: runner.name }),
     },
   });
 }

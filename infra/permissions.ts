@@ -1,5 +1,6 @@
 import type { Group } from '../lib/contract/route.ts';
 import { queue } from './queue.ts';
+import { runner } from './runner.ts';
 import { adminToken, masterKey } from './secrets.ts';
 import { bucket, table } from './storage.ts';
 
@@ -69,6 +70,11 @@ const useStates: Permission[] = [
   },
   { actions: ['s3:ListBucket', 's3:ListBucketVersions'], resources: [bucket.arn] },
 ];
+const useRunnerJobs: Permission = {
+  actions: ['s3:GetObject', 's3:PutObject', 's3:DeleteObject', 's3:DeleteObjectVersion'],
+  resources: [$interpolate`${bucket.arn}/sealed/runner-jobs/*`],
+};
+const startRunners: Permission[] = runner ? [{ actions: ['codebuild:StartBuild'], resources: [runner.arn] }] : [];
 const wakeWorker: Permission = { actions: ['sqs:SendMessage'], resources: [queue.arn] };
 const takeWork: Permission = {
   actions: ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],
@@ -85,8 +91,8 @@ export const PERMISSIONS: Record<FunctionName, Permission[]> = {
   sync: [readSecrets, readTable, writeTable, ...eraseBlobs, wakeWorker],
   console: [readSecrets, readTable, ...keepSessions],
   state: [readSecrets, readTable, inPartitions(['audit#', 'state'], writeTable), ...useStates],
-  runner: [readSecrets, readTable, writeTable, ...useBlobs],
+  runner: [readSecrets, readTable, inPartitions(['runner-', 'state', 'due#'], onTable('PutItem')), ...useStates, useRunnerJobs],
   cloudformation: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker],
-  worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles],
+  worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles, ...startRunners],
   schedule: [readSecrets, inPartitions(['due#'], onTable('Query')), wakeWorker],
 };

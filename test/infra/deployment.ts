@@ -12,7 +12,7 @@ export interface Resource {
 }
 
 /** What `sst deploy --stage production` would ask AWS for. */
-export async function mockDeploy(): Promise<Resource[]> {
+export async function mockDeploy(env: Record<string, string> = {}): Promise<Resource[]> {
   const outfile = '.sst/platform/mock-deploy.mjs';
   await build({
     entryPoints: ['test/infra/mock-deploy.js'],
@@ -23,6 +23,6 @@ export async function mockDeploy(): Promise<Resource[]> {
     packages: 'external',
     tsconfigRaw: {},
   });
-  const { stdout } = await promisify(execFile)(process.execPath, [outfile], { maxBuffer: 2 ** 26 });
+  const { stdout } = await promisify(execFile)(process.execPath, [outfile], { maxBuffer: 2 ** 26, env: { ...process.env, PLUMBLINE_RUNNER_IMAGE: '', ...env } });
   return JSON.parse(stdout);
 }

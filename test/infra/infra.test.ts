@@ -93,7 +93,7 @@ describe.for(FUNCTIONS)('the function %s', (name) => {
       for (const action of statement.actions) expect(action).toMatch(/^\w+:\w+$/);
       for (const resource of statement.resources)
         expect(own).toContain(
-          resource.replace(/(\/revisions|\/sealed\/plan-jobs|\/sealed\/states)?\/\*$/, ''),
+          resource.replace(/(\/revisions|\/sealed\/plan-jobs|\/sealed\/states|\/sealed\/runner-jobs)?\/\*$/, ''),
         );
     }
     expect(actionsOf(name, 'secretsmanager')).toEqual(['GetSecretValue']);
@@ -153,7 +153,6 @@ describe('permissions', () => {
         'sync',
         'state',
         'console',
-        'runner',
         'cloudformation',
         'worker',
       ],
@@ -230,6 +229,55 @@ describe('background work', () => {
     expect(one('scheduler/schedule').inputs).toMatchObject({
       scheduleExpression: 'rate(1 minute)',
       target: { arn: lambda('schedule').arn },
+    });
+  });
+});
+
+describe('the runner', () => {
+  const image = '111122223333.dkr.ecr.eu-west-1.amazonaws.com/team/runner:1.11';
+
+  test('is not deployed unless an image is named', () => {
+    expect(all('codebuild/project')).toEqual([]);
+    expect(actionsOf('worker', 'codebuild')).toEqual([]);
+  });
+
+  describe('with an image', () => {
+    beforeAll(async () => {
+      const without = resources;
+      resources = await mockDeploy({ PLUMBLINE_RUNNER_IMAGE: image });
+      return () => void (resources = without);
+    });
+
+    test('may read its own program and image, write its log, and do nothing else', () => {
+      const { serviceRole, source, environment } = one('codebuild/project').inputs;
+      const role = one('iam/role', ({ arn }) => arn === serviceRole);
+      const code = one('s3/bucket', ({ name }) => name.startsWith('RunnerCode'));
+      const policy = one('iam/rolePolicy', ({ inputs }) => inputs.role === role.name);
+      expect(JSON.parse(policy.inputs.policy).Statement).toEqual(
+        [
+          [['s3:GetObject', 's3:GetObjectVersion'], `${code.arn}/runner.zip`],
+          [['logs:CreateLogStream', 'logs:PutLogEvents'], expect.stringMatching(/:RunnerLogs:\*$/)],
+          [['ecr:GetAuthorizationToken'], '*'],
+          [
+            ['ecr:BatchCheckLayerAvailability', 'ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer'],
+            'arn:*:ecr:eu-west-1:111122223333:repository/team/runner',
+          ],
+        ].map(([Action, Resource]) => ({ Effect: 'Allow', Action, Resource })),
+      );
+      expect(Object.keys(role.inputs)).toEqual(['assumeRolePolicy']);
+      expect(source.location).toBe(`${code.inputs.bucket}/runner.zip`);
+      expect(environment).toMatchObject({ image, privilegedMode: false });
+      expect(environment.environmentVariables).toBeUndefined();
+    });
+
+    test('is started by the worker alone', () => {
+      const project = one('codebuild/project');
+      expect(FUNCTIONS.filter((name) => actionsOf(name, 'codebuild').length > 0)).toEqual(['worker']);
+      expect(statementsOf('worker')).toContainEqual(
+        expect.objectContaining({ actions: ['codebuild:StartBuild'], resources: [project.arn] }),
+      );
+      const { variables } = plain(lambda('worker').inputs.environment);
+      expect(plain(variables).PLUMBLINE_RUNNER_PROJECT).toBe(project.inputs.name ?? project.name);
     });
   });
 });

@@ -1,0 +1,120 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { WorkOrder } from '../../lib/contract/routes/runner.ts';
+import { guardBackend, guardModules } from '../../lib/runner/guards.ts';
+import { readOutline } from '../../lib/runner/outline.ts';
+import { declaredVariables, writeVariables } from '../../lib/runner/variables.ts';
+import { Workspace } from '../../lib/runner/workspace.ts';
+import { scratchFolder } from '../support/scratch-folder.ts';
+
+const ORDER = { stack: 'shop', module: 'main', engine: 'opentofu', allow_provisioners: false } as WorkOrder;
+const json = JSON.stringify;
+
+/** A folder as `init` leaves it, with one downloaded module. */
+async function initialized(files: Record<string, string>, { dir = '.terraform/modules/got', backend = 'http' } = {}) {
+  const workspace = await Workspace.create(await scratchFolder(), 'main');
+  const all = {
+    '.terraform/terraform.tfstate': json({ backend: { type: backend } }),
+    '.terraform/modules/modules.json': json({ Modules: [{ Dir: '.' }, { Dir: dir }] }),
+    '.terraform/modules/got/empty.tf': '',
+    ...files,
+  };
+  for (const [path, text] of Object.entries(all)) {
+    await mkdir(dirname(join(workspace.root, path)), { recursive: true });
+    await writeFile(join(workspace.root, path), text);
+  }
+  return workspace;
+}
+
+async function outline(files: Record<string, string>) {
+  const { root } = await initialized(files);
+  return readOutline({ folder: root, shownFrom: root, engine: 'opentofu' }, /./);
+}
+
+describe('code that runs commands', () => {
+  const provisioned = 'resource "a" "b" {\n  provisioner "local-exec" {}\n}';
+
+  test.for<[string, string]>([
+    ['main.tf', provisioned],
+    ['main.tofu', provisioned],
+    ['x_override.tf', provisioned],
+    ['windows.tf', `\uFEFF${provisioned.replaceAll('\n', '\r\n')}`],
+    ['.terraform/modules/got/main.tf', provisioned],
+    ['removed.tf', 'removed {\n  provisioner "remote-exec" {}\n}'],
+    ['data.tf', 'data "external" "x" {}'],
+    ['bare.tf', 'data external x {}'],
+    ['escaped.tf', String.raw`data "\u0065xternal" "x" {}`],
+    ['check.tf', 'check "c" {\n  data "external" "x" {}\n}'],
+    ['a.tf.json', json({ resource: { a: { b: { provisioner: [{ file: {} }] } } } })],
+    ['b.tofu.json', json({ data: [{ external: [{ x: {} }] }] })],
+    ['root-list.tf.json', json([{ data: { external: { x: {} } } }])],
+    ['c.tf.json', String.raw`{"check": {"c": {"data": {"\u0065xternal": {"x": {}}}}}}`],
+    ['twice.tf.json', '{"data": {"external": {"x": {}}}, "data": {"other": {"y": {}}}}'],
+  ])('is refused in %s, unless it is allowed', async ([name, text]) => {
+    const workspace = await initialized({ [name]: text });
+    await expect(guardModules(workspace, ORDER)).rejects.toThrow(name);
+    await guardModules(workspace, { ...ORDER, allow_provisioners: true });
+  });
+
+  test.for<[string, string]>([
+    ['words.tf', '# provisioner "x" {}\nresource "a" "external" {\n  provisioner = "data \\"external\\""\n}'],
+    ['examples/unused/main.tf', provisioned],
+    ['notes.txt', provisioned],
+  ])('is not seen in %s', async ([name, text]) => {
+    await expect(guardModules(await initialized({ [name]: text }), ORDER)).resolves.toBeUndefined();
+  });
+
+  test("is seen in a .tf file that only OpenTofu would pass over", async () => {
+    const workspace = await initialized({ 'main.tf': provisioned, 'main.tofu': '' });
+    await guardModules(workspace, ORDER);
+    await expect(guardModules(workspace, { ...ORDER, engine: 'terraform' })).rejects.toThrow('main.tf:2');
+  });
+});
+
+describe('a backend', () => {
+  test.for<[string, string]>([
+    ['s3.tf', 'terraform {\n  backend "s3" {}\n}'],
+    ['cloud.tofu', 'terraform {\n  cloud {}\n}'],
+    ['override.tf', 'terraform {\n  backend "http" { address = "https://example.com" }\n}'],
+    ['b.tf.json', json({ terraform: { backend: { local: {} } } })],
+  ])('of its own is refused in %s, with the way to migrate', async ([name, text]) => {
+    const blocks = await outline({ [name]: text });
+    expect(() => guardBackend(blocks, ORDER)).toThrow(
+      new RegExp(`^${name}.*plumbline exec --stack shop --module main -- tofu init -migrate-state$`),
+    );
+  });
+
+  test('that is http and empty is ours', async () => {
+    const blocks = await outline({ 'a.tf': 'terraform {\n  backend "http" {}\n}', 'b.tf.json': json({ terraform: { backend: { http: { '//': 'ours' } } } }) });
+    expect(() => guardBackend(blocks, ORDER)).not.toThrow();
+  });
+
+  test('that init chose must be ours, whatever the files seemed to say', async () => {
+    await expect(guardModules(await initialized({}, { backend: 'local' }), ORDER)).rejects.toThrow('backend');
+  });
+
+  test('may not encrypt', async () => {
+    const blocks = await outline({ 'a.tf': 'terraform {\n  encryption {}\n}' });
+    expect(() => guardBackend(blocks, ORDER)).toThrow('a.tf:2: ');
+  });
+});
+
+describe('a path', () => {
+  test.for(['../x', '/x', 'a/../../x', 'a\\..\\x', 'a//x', 'main/.terraform/modules/x', ''])('%j is refused', async (path) => {
+    const workspace = await Workspace.create(await scratchFolder(), 'main');
+    await expect(workspace.write({ root: 'main', texts: { [path]: '' }, binaries: {} })).rejects.toThrow("can't hold the path");
+  });
+
+  test('of a module may not leave the files that were sent', async () => {
+    await expect(guardModules(await initialized({}, { dir: '../..' }), ORDER)).rejects.toThrow('outside');
+  });
+});
+
+test.for([
+  [{ typo: 'x' }, 'The module declares no variable typo'],
+  [{ tags: '{}\nother = "hush"' }, /^The value of the map variable tags: this isn't a valid HCL expression$/],
+] as const)('the variables %j are refused', async ([given, message]) => {
+  const declared = declaredVariables(await outline({ 'v.tf': 'variable "tags" { type = map(string) }\nvariable "other" {}' }));
+  await expect(writeVariables(await initialized({}), declared, given)).rejects.toThrow(message);
+});

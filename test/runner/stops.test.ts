@@ -1,0 +1,126 @@
+import { existsSync } from 'node:fs';
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import { findStack } from '../../lib/stacks/records/stack-store.ts';
+import { lockState, releaseJobLock, unlockState } from '../../lib/stacks/state/lock.ts';
+import { readManagedAddresses } from '../../lib/stacks/state/read.ts';
+import { findRecord, QUARANTINED, quarantineOf } from '../../lib/stacks/state/records.ts';
+import { scratchFolder } from '../support/scratch-folder.ts';
+import { watchBlobs } from '../support/stored-text.ts';
+import { installModules, lacksBinary, moduleRequest, type ModuleInstallation } from '../support/tofu.ts';
+
+const params = { stack: 'shop', revision: 1 };
+const ONE = moduleRequest('resource "terraform_data" "a" {}');
+const OUTSIDER = { actor: 'outsider', info: { ID: 'by-hand' } };
+
+async function stateOf({ services }: ModuleInstallation) {
+  const address = { stack: 'shop', stackId: (await findStack(services.table, 'shop'))?.value.id ?? '', module: 'main' };
+  return { address, ...(await findRecord(services, address)), addresses: await readManagedAddresses(services, address) };
+}
+
+/** An apply that has made `first`, and stays in `slow` until the test lets it go on to `last`. */
+async function midApply(settings: Record<string, number> = {}) {
+  const [service, folder] = await Promise.all([installModules(), scratchFolder()]);
+  for (const [name, value] of Object.entries({ 'modules.allow_provisioners': true, ...settings })) await service.set(name, value);
+  const code = `resource "terraform_data" "first" {}
+    resource "terraform_data" "slow" {
+      depends_on = [terraform_data.first]
+      provisioner "local-exec" {
+        command = "echo $PPID > ${folder}/new; mv ${folder}/new ${folder}/pid; until [ -e ${folder}/go ] || [ ! -d ${folder} ]; do sleep 0.1; done"
+      }
+    }
+    resource "terraform_data" "last" { depends_on = [terraform_data.slow] }`;
+  const ended = service.apply(...moduleRequest(code));
+  await vi.waitUntil(() => existsSync(join(folder, 'pid')), 60_000);
+  const binary = Number(await readFile(join(folder, 'pid'), 'utf8'));
+  return { service, ended, binary, goOn: () => writeFile(join(folder, 'go'), '') };
+}
+
+async function isRunning(pid: number) {
+  // A process whose parent is gone may stay listed, as a zombie.
+  return /^State:\s+[^Z\s]/m.test(await readFile(`/proc/${pid}/status`, 'utf8').catch(() => ''));
+}
+
+describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
+  test.for<[string, string, RegExp, (service: ModuleInstallation) => unknown]>([
+    ['a cancel', 'cancelled', /^Cancelled/, (service) => service.call('cancel', { params, body: {} })],
+    ['an unlock', 'interrupted', /^Unlocked/, (service) => service.call('unlock', { params: { stack: 'shop' } })],
+    ['its time-out', 'interrupted', /engine_timeout_seconds/, (service) => service.clock.advance(45_000)],
+    ['a shutdown', 'interrupted', /shut down/, (service) => service.runners.close()],
+  ])('winds down on %s, and keeps the record of what it made', async ([, code, error, stop]) => {
+    const { service, ended } = await midApply({ 'cloud.engine_timeout_seconds': 45, 'stacks.lease_seconds': 900 });
+    expect((await stateOf(service)).lock).toMatchObject({ info: { Who: 'the runner' } });
+    await stop(service);
+    expect(await ended).toMatchObject({ status: 'failed', code, error: expect.stringMatching(error) });
+    const { lock, addresses } = await stateOf(service);
+    expect([lock, addresses]).toEqual([undefined, ['terraform_data.first', 'terraform_data.slow']]);
+  });
+
+  test('whose runner is killed leaves no binary and no lock, and names what may have been made', async () => {
+    const { service, ended, binary } = await midApply();
+    const [runner = 0] = service.runners.pids.slice(-1);
+    process.kill(runner, 'SIGKILL');
+    const { status, code, error } = await ended;
+    expect([status, code]).toEqual(['failed', 'interrupted']);
+    expect(error).toMatch(/killed by SIGKILL\. These may have been made without a record.*terraform_data\.first, terraform_data\.last, terraform_data\.slow$/);
+    expect((await stateOf(service)).lock).toBeUndefined();
+    await vi.waitUntil(async () => !(await isRunning(binary)));
+    const { events } = await service.call('listEvents', { params });
+    expect(events).toContainEqual(expect.objectContaining({ type: 'failed', resource: 'terraform_data.slow', code: 'interrupted' }));
+  });
+
+  test('whose runner falls silent is given up, and its binary can write no more', async () => {
+    const { service, ended, goOn } = await midApply({ 'stacks.lease_seconds': 900 });
+    service.clock.advance(61_000);
+    expect(await ended).toMatchObject({ code: 'interrupted', error: expect.stringMatching(/fell silent.*terraform_data\.slow/) });
+    await goOn();
+    await service.runners.close();
+    const { lock, current } = await stateOf(service);
+    expect([lock, current]).toEqual([undefined, undefined]);
+    const [, kept = '', folder = ''] = /It is in ((\S+)\/saved\/\S+errored\.tfstate)/.exec(service.said.join()) ?? [];
+    expect(await readFile(kept, 'utf8')).toContain('"first"');
+    await rm(folder, { recursive: true });
+  });
+
+  test("whose state can't be stored has it rescued into quarantine", async () => {
+    const { service, ended, goOn } = await midApply();
+    const { address, lock } = await stateOf(service);
+    await releaseJobLock(service.services, address, lock?.job ?? '');
+    await lockState(service.services, address, OUTSIDER);
+    await goOn();
+    const [{ error = '' } = {}] = (await ended).result?.results ?? [];
+    const kept = await service.services.table.all(QUARANTINED, quarantineOf(address.stackId));
+    expect(kept.find(({ sk }) => error.includes(sk))?.value.summary).toMatchObject({ resources: 3 });
+    expect((await stateOf(service)).lock).toMatchObject(OUTSIDER);
+  });
+
+  test('is run once though two runners are started, and leaves no credentials or plan behind', async () => {
+    const service = await installModules();
+    const blobs = watchBlobs(service);
+    service.launcher.launch = async (launch) => void (await Promise.all([1, 2].map(() => service.runners.launch(launch))));
+    expect(await service.apply(...ONE)).toMatchObject({ status: 'applied' });
+    expect(await stateOf(service)).toMatchObject({ addresses: ['terraform_data.a'], current: { number: 1, cause: 'apply' } });
+    const left = () => blobs.sealed().flatMap((key) => /runner-jobs\/\w+\/(.*)/.exec(key)?.[1] ?? []);
+    expect(left().toSorted()).toEqual(['manifest', 'saved.0']);
+    service.clock.advance(86_400_000);
+    await service.tick();
+    await service.drain();
+    expect(left()).toEqual([]);
+  });
+
+  test('starts no runner once its plan, its lock or its right is gone', async () => {
+    const service = await installModules({ stack: { allow_prune: true } });
+    const { hash } = await service.plan(...ONE);
+    const { address } = await stateOf(service);
+    const failureAfter = async (meanwhile: () => unknown) => {
+      const begun = await service.begin(ONE[0], { ...ONE[1], expected_plan_hash: hash });
+      await meanwhile();
+      return (await service.ended(Promise.resolve(begun))).result?.results[0]?.code;
+    };
+    const allow = (allow_modules: boolean) => service.call('updateStack', { params: { stack: 'shop' }, body: { allow_modules } });
+    expect(await failureAfter(() => allow(false))).toBe('permission_denied');
+    await allow(true);
+    PLAN
+  });
+});
