@@ -74,7 +74,9 @@ const useRunnerJobs: Permission = {
   actions: ['s3:GetObject', 's3:PutObject', 's3:DeleteObject', 's3:DeleteObjectVersion'],
   resources: [$interpolate`${bucket.arn}/sealed/runner-jobs/*`],
 };
-const startRunners: Permission[] = runner ? [{ actions: ['codebuild:StartBuild'], resources: [runner.arn] }] : [];
+const startRunners: Permission[] = runner
+  ? [{ actions: ['codebuild:StartBuild'], resources: [runner.arn] }]
+  : [];
 const wakeWorker: Permission = { actions: ['sqs:SendMessage'], resources: [queue.arn] };
 const takeWork: Permission = {
   actions: ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],
@@ -91,8 +93,23 @@ export const PERMISSIONS: Record<FunctionName, Permission[]> = {
   sync: [readSecrets, readTable, writeTable, ...eraseBlobs, wakeWorker],
   console: [readSecrets, readTable, ...keepSessions],
   state: [readSecrets, readTable, inPartitions(['audit#', 'state'], writeTable), ...useStates],
-  runner: [readSecrets, readTable, inPartitions(['runner-', 'state', 'due#'], onTable('PutItem')), ...useStates, useRunnerJobs],
+  runner: [
+    readSecrets,
+    readTable,
+    inPartitions(['runner-', 'state', 'due#'], onTable('PutItem')),
+    ...useStates,
+    useRunnerJobs,
+  ],
   cloudformation: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker],
-  worker: [readSecrets, readTable, writeTable, ...useBlobs, wakeWorker, takeWork, assumeAccountRoles, ...startRunners],
+  worker: [
+    readSecrets,
+    readTable,
+    writeTable,
+    ...useBlobs,
+    wakeWorker,
+    takeWork,
+    assumeAccountRoles,
+    ...startRunners,
+  ],
   schedule: [readSecrets, inPartitions(['due#'], onTable('Query')), wakeWorker],
 };

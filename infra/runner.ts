@@ -29,7 +29,10 @@ function pulling(image: string): object[] {
 /** A module's code can use the build's role, so the program has a bucket of its own, which that role can only read. */
 function createRunner(image: string): aws.codebuild.Project {
   const bucket = new sst.aws.Bucket('RunnerCode', { cors: false });
-  const assets = RUNNER_FILES.map(([there, here]) => [there, new $util.asset.FileAsset(join($cli.paths.root, here))]);
+  const assets = RUNNER_FILES.map(([there, here]) => [
+    there,
+    new $util.asset.FileAsset(join($cli.paths.root, here)),
+  ]);
   const code = new aws.s3.BucketObjectv2('RunnerProgram', {
     bucket: bucket.name,
     key: CODE_KEY,
@@ -54,7 +57,11 @@ function createRunner(image: string): aws.codebuild.Project {
     'RunnerBuilds',
     {
       serviceRole: role.arn,
-      source: { type: 'S3', location: $interpolate`${bucket.name}/${code.key}`, buildspec: JSON.stringify(BUILDSPEC) },
+      source: {
+        type: 'S3',
+        location: $interpolate`${bucket.name}/${code.key}`,
+        buildspec: JSON.stringify(BUILDSPEC),
+      },
       artifacts: { type: 'NO_ARTIFACTS' },
       environment: {
         type: 'LINUX_CONTAINER',

@@ -10,9 +10,9 @@ export const ANSWER_SOON = 'wait=1';
 
 const EVENTS_PER_PAGE = 1000;
 
-/** Waits longer for each poll in a row that brought nothing new. */
+/** Waits longer for each poll in a row that brought nothing new: half a second after 12 s, and two after 200 s. */
 function pause(quietPolls: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, Math.min(100 * 1.5 ** quietPolls, 2000)));
+  return new Promise((resolve) => setTimeout(resolve, Math.min(50 + 10 * quietPolls, 2000)));
 }
 
 interface Following {
@@ -76,7 +76,7 @@ export async function followPlanJob(
   client: Client,
   params: { readonly stack: string; readonly id: string },
 ): Promise<object> {
-  for (let quietPolls = -4; ; quietPolls += 1) {
+  for (let quietPolls = 0; ; quietPolls += 1) {
     await pause(quietPolls);
     const {
       result,

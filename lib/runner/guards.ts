@@ -33,16 +33,10 @@ export function guardBackend(blocks: readonly Block[], { stack, module, engine }
   }
 }
 
-/** Judges what `init` has gathered, before anything is run: the backend that it chose, and every module. */
+/** Judges what `init` has gathered, before anything is run: every module, and the backend that it chose. */
 export async function guardModules({ root, source }: Workspace, order: WorkOrder): Promise<void> {
   const noted = async (...path: string[]): Promise<Json> =>
     JSON.parse(await readFile(join(root, '.terraform', ...path), 'utf8').catch(() => 'null'));
-  if (valueAt(await noted('terraform.tfstate'), ['backend', 'type']) !== 'http')
-    throw new PlumblineError(
-      'invalid_document',
-      "The module would not keep its state in the service's backend",
-    );
-
   const modules = valueAt(await noted('modules', 'modules.json'), ['Modules']);
   const paths = (isList(modules) ? modules : []).map((module) => valueAt(module, ['Dir']));
   const [inside, shownFrom] = await Promise.all([realpath(source), realpath(root)]);
@@ -57,6 +51,11 @@ export async function guardModules({ root, source }: Workspace, order: WorkOrder
     if (!order.allow_provisioners)
       guardCommands(await readOutline({ folder, shownFrom, engine: order.engine }, COMMAND_WORDS));
   }
+  if (valueAt(await noted('terraform.tfstate'), ['backend', 'type']) !== 'http')
+    throw new PlumblineError(
+      'invalid_document',
+      "The module would not keep its state in the service's backend",
+    );
 }
 
 function guardCommands(blocks: readonly Block[]): void {

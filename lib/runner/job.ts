@@ -61,7 +61,8 @@ export async function runJob(service: Service, host: Host): Promise<number> {
   const unstored = order.action === 'apply' && workspace && [erroredState(workspace)].find(existsSync);
   const failure = report.failure && { code: report.failure.code, message: shown(report.failure.message) };
   const warnings = report.warnings && fewer(report.warnings).map((warning) => shown(warning));
-  host.log(`${order.action} of ${order.stack}/${order.module}: ${failure?.message ?? 'done'}`);
+  // The message may quote a secret that only the service can tell by the state.
+  host.log(`${order.action} of ${order.stack}/${order.module}: ${failure?.code ?? 'done'}`);
   await heartbeat.end();
   try {
     const unsettled = report.unsettled || (Boolean(unstored) && !report.rescued);

@@ -109,8 +109,14 @@ async function readRoot({ order, workspace: { root } }: Work): Promise<Map<strin
 async function init(work: Work, flags: readonly string[]): Promise<void> {
   const { order, workspace, binary } = work;
   const exit = await binary.run(['init', ...UNATTENDED, ...variableFlags(workspace), ...flags], text);
+  try {
+    await guardModules(workspace, order);
+  } catch (error) {
+    // Nobody should mend an `init`, as by finding a provider, only to learn that its use is forbidden.
+    const forbidden = error instanceof PlumblineError && error.code === 'permission_denied';
+    if (exit.code === 0 || forbidden) throw error;
+  }
   if (exit.code !== 0) throw failure(work, 'init', exit);
-  await guardModules(workspace, order);
 }
 
 /** After a stop, the binary's own errors only say that it was stopped. */

@@ -27,13 +27,19 @@ export async function inScratch<Result>(work: (folder: string) => Promise<Result
   }
 }
 
-/** The wall-clock time of a whole command, which must exit 0. */
-export async function timed(command: string, args: string[], options: { cwd: string; env?: object }) {
+/** The wall-clock time of a whole command, which must exit 0, or with `status`. */
+export async function timed(
+  command: string,
+  args: string[],
+  options: { cwd: string; env?: object; status?: number },
+) {
   const began = performance.now();
   await promisify(execFile)(command, args, {
     cwd: options.cwd,
     env: { ...BASE_ENV, ...options.env },
     maxBuffer: 2 ** 28,
+  }).catch((error: { code: unknown }) => {
+    if (options.status === undefined || error.code !== options.status) throw error;
   });
   return performance.now() - began;
 }
@@ -48,6 +54,7 @@ export async function median(runs: number, run: (index: number) => Promise<numbe
 export async function withService<Result>(
   folder: string,
   work: (service: { env: object; url: string; peakMemory: () => string }) => Promise<Result>,
+  env: object = {},
 ) {
   const args = [
     '--max-old-space-size=410',
@@ -61,7 +68,7 @@ export async function withService<Result>(
     '--json',
   ];
   const child = spawn(process.execPath, args, {
-    env: { ...BASE_ENV, PLUMBLINE_ADMIN_TOKEN: TOKEN },
+    env: { ...BASE_ENV, PLUMBLINE_ADMIN_TOKEN: TOKEN, ...env },
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   const exited = once(child, 'close');

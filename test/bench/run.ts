@@ -9,6 +9,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   stack: async () => (await import('./large-stack.ts')).benchLargeStack(),
   sync: async () => (await import('./sync.ts')).benchSync(),
   cloud: async () => (await import('./cloud.ts')).benchCloud(),
+  modules: async () => (await import('./modules.ts')).benchModules(),
   cost: async () => (await import('./cost.ts')).benchCost(),
 };
 

@@ -23,6 +23,9 @@ export async function mockDeploy(env: Record<string, string> = {}): Promise<Reso
     packages: 'external',
     tsconfigRaw: {},
   });
-  const { stdout } = await promisify(execFile)(process.execPath, [outfile], { maxBuffer: 2 ** 26, env: { ...process.env, PLUMBLINE_RUNNER_IMAGE: '', ...env } });
+  const { stdout } = await promisify(execFile)(process.execPath, [outfile], {
+    maxBuffer: 2 ** 26,
+    env: { ...process.env, PLUMBLINE_RUNNER_IMAGE: '', ...env },
+  });
   return JSON.parse(stdout);
 }

@@ -93,7 +93,10 @@ describe.for(FUNCTIONS)('the function %s', (name) => {
       for (const action of statement.actions) expect(action).toMatch(/^\w+:\w+$/);
       for (const resource of statement.resources)
         expect(own).toContain(
-          resource.replace(/(\/revisions|\/sealed\/plan-jobs|\/sealed\/states|\/sealed\/runner-jobs)?\/\*$/, ''),
+          resource.replace(
+            /(\/revisions|\/sealed\/plan-jobs|\/sealed\/states|\/sealed\/runner-jobs)?\/\*$/,
+            '',
+          ),
         );
     }
     expect(actionsOf(name, 'secretsmanager')).toEqual(['GetSecretValue']);

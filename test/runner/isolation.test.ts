@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { create } from 'tar';
 import { describe, expect, test, vi } from 'vitest';
 import { Service } from '../../lib/runner/service.ts';
 import { jobOf } from '../../lib/runner/token.ts';
@@ -7,7 +8,7 @@ import type { Launch } from '../../lib/stacks/runner/access.ts';
 import { withMoto } from '../support/cloud.ts';
 import { ADMIN, app, install, SHOP } from '../support/installation.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
-import { AWS_PROVIDER, filesAt, installModules, lacksAwsProvider, lacksBinary, moduleDoc, moduleRequest } from '../support/tofu.ts';
+import { filesAt, installModules, lacksBinary, moduleDoc, moduleRequest } from '../support/tofu.ts';
 
 const ONE = 'resource "terraform_data" "a" {}';
 const skip = lacksBinary("the runner's isolation");
@@ -16,26 +17,76 @@ const running = (command: string) =>
 
 describe.skipIf(skip)('code in a module', () => {
   test("finds nothing of the service's in its environment, and of the job only the state's password", async () => {
-    const env = { PLUMBLINE_MASTER_KEY: 'the-master-key', PLUMBLINE_TOKEN: ADMIN, AWS_SECRET_ACCESS_KEY: 'the-own-key', AWS_PROFILE: 'own', TF_VAR_x: 'own' };
+    const env = {
+      PLUMBLINE_MASTER_KEY: 'the-master-key',
+      PLUMBLINE_TOKEN: ADMIN,
+      AWS_SECRET_ACCESS_KEY: 'the-own-key',
+      AWS_PROFILE: 'own',
+      TF_VAR_x: 'own',
+    };
     const [service, folder] = await Promise.all([installModules({ env }), scratchFolder()]);
     const request = moduleRequest(running(`env > ${folder}/env`));
     expect((await service.plan(...request)).changes).toMatchObject([
-      { action: 'error', code: 'permission_denied', reason: expect.stringMatching(/^main.tf:2: .*allow_provisioners/) },
+      {
+        action: 'error',
+        code: 'permission_denied',
+        reason: expect.stringMatching(/^main.tf:2: .*allow_provisioners/),
+      },
     ]);
     await service.set('modules.allow_provisioners', true);
     expect(await service.apply(...request)).toMatchObject({ status: 'applied' });
 
     const seen = await readFile(join(folder, 'env'), 'utf8');
-    expect(seen.match(/^(?:AWS|PLUMBLINE|TF_VAR)\w+/gm)?.filter((name) => name !== 'AWS_CA_BUNDLE')).toEqual(['AWS_EC2_METADATA_DISABLED']);
-    const masterKey = ['hex', 'base64'].map((form) => service.configuration.masterKey.toString(form as 'hex'));
-    for (const secret of [...masterKey, ADMIN, 'the-own-key', `HOME=${process.env.HOME}\n`, ...service.launches.map(({ token }) => token)])
+    expect(seen.match(/^(?:AWS|PLUMBLINE|TF_VAR)\w+/gm)?.filter((name) => name !== 'AWS_CA_BUNDLE')).toEqual([
+      'AWS_EC2_METADATA_DISABLED',
+    ]);
+    const masterKey = ['hex', 'base64'].map((form) =>
+      service.configuration.masterKey.toString(form as 'hex'),
+    );
+    for (const secret of [
+      ...masterKey,
+      ADMIN,
+      'the-own-key',
+      `HOME=${process.env.HOME}\n`,
+      ...service.launches.map(({ token }) => token),
+    ])
       expect(seen).not.toContain(secret);
     expect(seen).toMatch(/^TF_HTTP_PASSWORD=[0-9a-f]{64}$/m);
   });
 
+  test('is refused for a command in a module that it calls or in JSON, and for another backend', async () => {
+    const service = await installModules();
+    const modules = {
+      calls: { 'main.tf': 'module "inner" { source = "./inner" }', 'inner/main.tf': running('true') },
+      json: { 'main.tf.json': JSON.stringify({ data: { external: { x: { program: ['true'] } } } }) },
+      kept: { 'main.tf': 'terraform {\n  backend "local" {}\n}' },
+    };
+    const { changes } = await service.plan(
+      Object.keys(modules).map((name) => moduleDoc(name)),
+      {
+        attachments: Object.assign(
+          {},
+          ...Object.entries(modules).map(([name, files]) => filesAt(name, files)),
+        ),
+      },
+    );
+    expect(changes.map(({ code, reason }) => `${code} ${reason}`)).toEqual([
+      expect.stringMatching(/^permission_denied inner\/main.tf:2: provisioner "local-exec"/),
+      expect.stringMatching(/^permission_denied main.tf.json: data "external"/),
+      expect.stringMatching(
+        /^invalid_document .*exec --stack shop --module kept -- tofu init -migrate-state$/,
+      ),
+    ]);
+  });
+
   test.for([
     ['no binary', { PATH: '/nowhere' }, {}, /^The runner has no tofu on its PATH\. Install it there: https:/],
-    ['another version', {}, { engineVersion: '0.1' }, /^The runner has no tofu 0\.1 on its PATH, only 1\.\d+\.\d+/],
+    [
+      'another version',
+      {},
+      { engineVersion: '0.1' },
+      /^The runner has no tofu 0\.1 on its PATH, only 1\.\d+\.\d+/,
+    ],
   ] as const)('is unavailable with %s', async ([, env, spec, reason]) => {
     const service = await installModules({ env });
     const { changes } = await service.plan(...moduleRequest(ONE, spec));
@@ -44,10 +95,12 @@ describe.skipIf(skip)('code in a module', () => {
 
   test('is applied from the files that were planned, though a module it calls has changed since', async () => {
     const [service, folder] = await Promise.all([installModules(), scratchFolder()]);
-    const { create } = await import('tar');
     const publish = async (word: string) => {
       await writeFile(join(folder, 'word'), word);
-      await writeFile(join(folder, 'main.tf'), `${ONE}\noutput "word" { value = file("\${path.module}/word\${substr(terraform_data.a.id, 0, 0)}") }`);
+      await writeFile(
+        join(folder, 'main.tf'),
+        `${ONE}\noutput "word" { value = file("\${path.module}/word\${substr(terraform_data.a.id, 0, 0)}") }`,
+      );
       await create({ cwd: folder, file: join(folder, 'got.tgz'), gzip: true }, ['word', 'main.tf']);
     };
     const code = `module "got" { source = "file://${folder}/got.tgz" }\noutput "word" { value = module.got.word }`;
@@ -56,7 +109,9 @@ describe.skipIf(skip)('code in a module', () => {
     await publish('reviewed');
     const { hash } = await service.plan(documents, { attachments });
     await publish('swapped');
-    expect(await service.apply(documents, { attachments, expected_plan_hash: hash })).toMatchObject({ status: 'applied' });
+    expect(await service.apply(documents, { attachments, expected_plan_hash: hash })).toMatchObject({
+      status: 'applied',
+    });
     expect(JSON.stringify((await service.get('App/web')).spec)).toContain('"WORD":"reviewed"');
   });
 });
@@ -67,14 +122,18 @@ test('a deployment without a runner says how to get one', async () => {
   const planned = service.plan(...moduleRequest(ONE));
   await vi.waitUntil(() => service.messages.length > 0, 20_000);
   await service.drain();
-  expect((await planned).changes).toMatchObject([{ code: 'unavailable', reason: expect.stringContaining('PLUMBLINE_RUNNER_IMAGE') }]);
+  expect((await planned).changes).toMatchObject([
+    { code: 'unavailable', reason: expect.stringContaining('PLUMBLINE_RUNNER_IMAGE') },
+  ]);
 });
 
 test("a runner elsewhere is never given the service's own credentials", async () => {
   const service = await installModules();
   service.launcher.sharesHost = false;
   const { changes } = await service.plan(...moduleRequest(ONE, { account: 'main' }));
-  expect(changes).toMatchObject([{ code: 'permission_denied', reason: expect.stringContaining("service's own credentials") }]);
+  expect(changes).toMatchObject([
+    { code: 'permission_denied', reason: expect.stringContaining("service's own credentials") },
+  ]);
   expect(service.launches).toEqual([]);
 });
 
@@ -82,23 +141,30 @@ test("a job's token opens only that job, to one runner, and only while it lasts"
   const service = await installModules();
   const launches: Launch[] = [];
   service.launcher.launch = async (launch) => void launches.push(launch);
-  const planned = service.plan([moduleDoc('a'), moduleDoc('b')], { attachments: { ...filesAt('a', ONE), ...filesAt('b', ONE) } });
+  const planned = service.plan([moduleDoc('a'), moduleDoc('b')], {
+    attachments: { ...filesAt('a', ONE), ...filesAt('b', ONE) },
+  });
   await vi.waitUntil(() => launches.length === 2, 20_000);
   const [token = '', otherToken = ''] = launches.map((launch) => launch.token);
   const [runner, rival, other] = [token, token, otherToken].map((each) => new Service(service.url, each));
   const shutOut = { code: 'unauthenticated' };
   const beat = { batch: 1, events: [] };
   const state = async (method: string, password: string, { address } = runner.state) =>
-    (await fetch(address, { method, headers: { authorization: `Basic ${btoa(`runner:${password}`)}` } })).status;
+    (await fetch(address, { method, headers: { authorization: `Basic ${btoa(`runner:${password}`)}` } }))
+      .status;
 
   expect(await state('GET', runner.state.password), 'before the claim').toBe(401);
   await expect(other.call('claimRunnerJob', undefined, { job: jobOf(token) })).rejects.toMatchObject(shutOut);
   await Promise.all([runner.call('claimRunnerJob', undefined), other.call('claimRunnerJob', undefined)]);
-  expect(await runner.call('claimRunnerJob', undefined), 'a repeat').toMatchObject({ action: 'plan', environment: {} });
+  expect(await runner.call('claimRunnerJob', undefined), 'a repeat').toMatchObject({
+    action: 'plan',
+    environment: {},
+  });
   await expect(rival.call('claimRunnerJob', undefined)).rejects.toMatchObject(shutOut);
   await expect(rival.call('getRunnerInput', undefined, { part: 0 })).rejects.toMatchObject(shutOut);
   for (const credential of [token, runner.state.password])
-    for (const path of ['/whoami', '/stacks/shop']) expect((await service.as(credential).http('GET', path)).status).toBe(401);
+    for (const path of ['/whoami', '/stacks/shop'])
+      expect((await service.as(credential).http('GET', path)).status).toBe(401);
 
   expect(await state('GET', runner.state.password)).toBe(204);
   expect(await state('POST', runner.state.password), "a plan's write").toBe(403);
@@ -113,22 +179,31 @@ test("a job's token opens only that job, to one runner, and only while it lasts"
   service.clock.advance(61_000);
   await expect(other.call('beatRunnerJob', beat)).rejects.toMatchObject(shutOut);
   expect(await state('GET', other.state.password, other.state), 'after its silence').toBe(401);
-  expect((await planned).changes.map(({ reason }) => reason).toSorted()).toEqual(['No', 'The runner fell silent']);
+  expect((await planned).changes.map(({ reason }) => reason).toSorted()).toEqual([
+    'No',
+    'The runner fell silent',
+  ]);
 });
 
 withMoto("a runner's credentials", (moto) => {
   test.skipIf(skip)('are those of the plan role for a plan, and are hidden in what it says', async () => {
     const role = (name: string) => `arn:aws:iam::123456789012:role/plumbline-${name}`;
     const auth = { method: 'assume_role', roleArn: role('write'), planRoleArn: role('read') };
-    const [service, folder] = await Promise.all([installModules({ moto, account: { auth } }), scratchFolder()]);
+    const [service, folder] = await Promise.all([
+      installModules({ moto, account: { auth } }),
+      scratchFolder(),
+    ]);
     await service.set('modules.allow_provisioners', true);
     const command = `echo "$AWS_REGION $AWS_ENDPOINT_URL $AWS_SECRET_ACCESS_KEY" | tee ${folder}/seen; exit 1`;
     const { result } = await service.apply(...moduleRequest(running(command), { account: 'main' }));
 
     const [region, endpoint, key = ''] = (await readFile(join(folder, 'seen'), 'utf8')).trim().split(' ');
     expect([region, endpoint, key.length]).toEqual(['us-east-1', service.aws.endpoint, 40]);
-    expect(result?.results).toMatchObject([{ status: 'failed', error: expect.stringContaining(`${endpoint} (hidden)`) }]);
+    expect(result?.results).toMatchObject([
+      { status: 'failed', error: expect.stringContaining(`${endpoint} (hidden)`) },
+    ]);
     expect(JSON.stringify([result, service.said, service.logs])).not.toContain(key);
-    ROLES
+    const roles = service.aws.calls.flatMap(({ parameters }) => parameters.get('RoleArn') ?? []);
+    expect([...new Set(roles)]).toEqual([role('read'), role('write')]);
   });
 });

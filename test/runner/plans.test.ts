@@ -150,4 +150,19 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
       (await tableText(service));
     expect(everything.match(/.{0,80}hush.{0,20}/gi)).toBeNull();
   });
+
+  test('hides a sensitive value of its own making where an error quotes it', async () => {
+    const service = await installModules();
+    const blobs = watchBlobs(service);
+    await service.set('modules.allow_provisioners', true);
+    const quotes =
+      'provisioner "local-exec" { command = "echo bad ${nonsensitive(terraform_data.a.input)}; false" }';
+    const answer = await service.apply(
+      ...moduleRequest(data('a', 'input = sensitive(upper("hush-made"))') + data('b', quotes)),
+    );
+    expect(answer.error).toContain('Output: bad (hidden)');
+    const { events } = await service.call('listEvents', { params: { stack: 'shop', revision: 1 } });
+    const everything = JSON.stringify([answer, events, service.logs, service.said, blobs.written]);
+    expect((everything + (await tableText(service))).match(/.{0,80}HUSH.{0,20}/g)).toBeNull();
+  });
 });

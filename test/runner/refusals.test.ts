@@ -12,7 +12,10 @@ const ORDER = { stack: 'shop', module: 'main', engine: 'opentofu', allow_provisi
 const json = JSON.stringify;
 
 /** A folder as `init` leaves it, with one downloaded module. */
-async function initialized(files: Record<string, string>, { dir = '.terraform/modules/got', backend = 'http' } = {}) {
+async function initialized(
+  files: Record<string, string>,
+  { dir = '.terraform/modules/got', backend = 'http' } = {},
+) {
   const workspace = await Workspace.create(await scratchFolder(), 'main');
   const all = {
     '.terraform/terraform.tfstate': json({ backend: { type: backend } }),
@@ -48,12 +51,15 @@ describe('code that runs commands', () => {
     ['check.tf', 'check "c" {\n  data "external" "x" {}\n}'],
     ['a.tf.json', json({ resource: { a: { b: { provisioner: [{ file: {} }] } } } })],
     ['b.tofu.json', json({ data: [{ external: [{ x: {} }] }] })],
-    ['root-list.tf.json', json([{ data: { external: { x: {} } } }])],
+    ['proto.tf.json', '{"data": {"external": {"__proto__": {}}}}'],
     ['c.tf.json', String.raw`{"check": {"c": {"data": {"\u0065xternal": {"x": {}}}}}}`],
     ['twice.tf.json', '{"data": {"external": {"x": {}}}, "data": {"other": {"y": {}}}}'],
   ])('is refused in %s, unless it is allowed', async ([name, text]) => {
     const workspace = await initialized({ [name]: text });
-    await expect(guardModules(workspace, ORDER)).rejects.toThrow(name);
+    await expect(guardModules(workspace, ORDER)).rejects.toMatchObject({
+      code: 'permission_denied',
+      message: expect.stringContaining(name),
+    });
     await guardModules(workspace, { ...ORDER, allow_provisioners: true });
   });
 
@@ -65,7 +71,7 @@ describe('code that runs commands', () => {
     await expect(guardModules(await initialized({ [name]: text }), ORDER)).resolves.toBeUndefined();
   });
 
-  test("is seen in a .tf file that only OpenTofu would pass over", async () => {
+  test('is seen in a .tf file that only OpenTofu would pass over', async () => {
     const workspace = await initialized({ 'main.tf': provisioned, 'main.tofu': '' });
     await guardModules(workspace, ORDER);
     await expect(guardModules(workspace, { ...ORDER, engine: 'terraform' })).rejects.toThrow('main.tf:2');
@@ -86,7 +92,10 @@ describe('a backend', () => {
   });
 
   test('that is http and empty is ours', async () => {
-    const blocks = await outline({ 'a.tf': 'terraform {\n  backend "http" {}\n}', 'b.tf.json': json({ terraform: { backend: { http: { '//': 'ours' } } } }) });
+    const blocks = await outline({
+      'a.tf': 'terraform {\n  backend "http" {}\n}',
+      'b.tf.json': json({ terraform: { backend: { http: { '//': 'ours' } } } }),
+    });
     expect(() => guardBackend(blocks, ORDER)).not.toThrow();
   });
 
@@ -101,10 +110,15 @@ describe('a backend', () => {
 });
 
 describe('a path', () => {
-  test.for(['../x', '/x', 'a/../../x', 'a\\..\\x', 'a//x', 'main/.terraform/modules/x', ''])('%j is refused', async (path) => {
-    const workspace = await Workspace.create(await scratchFolder(), 'main');
-    await expect(workspace.write({ root: 'main', texts: { [path]: '' }, binaries: {} })).rejects.toThrow("can't hold the path");
-  });
+  test.for(['../x', '/x', 'a/../../x', 'a\\..\\x', 'a//x', 'main/.terraform/modules/x', ''])(
+    '%j is refused',
+    async (path) => {
+      const workspace = await Workspace.create(await scratchFolder(), 'main');
+      await expect(workspace.write({ root: 'main', texts: { [path]: '' }, binaries: {} })).rejects.toThrow(
+        "can't hold the path",
+      );
+    },
+  );
 
   test('of a module may not leave the files that were sent', async () => {
     await expect(guardModules(await initialized({}, { dir: '../..' }), ORDER)).rejects.toThrow('outside');
@@ -115,6 +129,8 @@ test.for([
   [{ typo: 'x' }, 'The module declares no variable typo'],
   [{ tags: '{}\nother = "hush"' }, /^The value of the map variable tags: this isn't a valid HCL expression$/],
 ] as const)('the variables %j are refused', async ([given, message]) => {
-  const declared = declaredVariables(await outline({ 'v.tf': 'variable "tags" { type = map(string) }\nvariable "other" {}' }));
+  const declared = declaredVariables(
+    await outline({ 'v.tf': 'variable "tags" { type = map(string) }\nvariable "other" {}' }),
+  );
   await expect(writeVariables(await initialized({}), declared, given)).rejects.toThrow(message);
 });

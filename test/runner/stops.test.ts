@@ -6,6 +6,7 @@ import { findStack } from '../../lib/stacks/records/stack-store.ts';
 import { lockState, releaseJobLock, unlockState } from '../../lib/stacks/state/lock.ts';
 import { readManagedAddresses } from '../../lib/stacks/state/read.ts';
 import { findRecord, QUARANTINED, quarantineOf } from '../../lib/stacks/state/records.ts';
+import { stateText } from '../state/states.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { watchBlobs } from '../support/stored-text.ts';
 import { installModules, lacksBinary, moduleRequest, type ModuleInstallation } from '../support/tofu.ts';
@@ -15,14 +16,23 @@ const ONE = moduleRequest('resource "terraform_data" "a" {}');
 const OUTSIDER = { actor: 'outsider', info: { ID: 'by-hand' } };
 
 async function stateOf({ services }: ModuleInstallation) {
-  const address = { stack: 'shop', stackId: (await findStack(services.table, 'shop'))?.value.id ?? '', module: 'main' };
-  return { address, ...(await findRecord(services, address)), addresses: await readManagedAddresses(services, address) };
+  const address = {
+    stack: 'shop',
+    stackId: (await findStack(services.table, 'shop'))?.value.id ?? '',
+    module: 'main',
+  };
+  return {
+    address,
+    ...(await findRecord(services, address)),
+    addresses: await readManagedAddresses(services, address),
+  };
 }
 
 /** An apply that has made `first`, and stays in `slow` until the test lets it go on to `last`. */
 async function midApply(settings: Record<string, number> = {}) {
   const [service, folder] = await Promise.all([installModules(), scratchFolder()]);
-  for (const [name, value] of Object.entries({ 'modules.allow_provisioners': true, ...settings })) await service.set(name, value);
+  for (const [name, value] of Object.entries({ 'modules.allow_provisioners': true, ...settings }))
+    await service.set(name, value);
   const code = `resource "terraform_data" "first" {}
     resource "terraform_data" "slow" {
       depends_on = [terraform_data.first]
@@ -45,11 +55,19 @@ async function isRunning(pid: number) {
 describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
   test.for<[string, string, RegExp, (service: ModuleInstallation) => unknown]>([
     ['a cancel', 'cancelled', /^Cancelled/, (service) => service.call('cancel', { params, body: {} })],
-    ['an unlock', 'interrupted', /^Unlocked/, (service) => service.call('unlock', { params: { stack: 'shop' } })],
+    [
+      'an unlock',
+      'interrupted',
+      /^Unlocked/,
+      (service) => service.call('unlock', { params: { stack: 'shop' } }),
+    ],
     ['its time-out', 'interrupted', /engine_timeout_seconds/, (service) => service.clock.advance(45_000)],
     ['a shutdown', 'interrupted', /shut down/, (service) => service.runners.close()],
   ])('winds down on %s, and keeps the record of what it made', async ([, code, error, stop]) => {
-    const { service, ended } = await midApply({ 'cloud.engine_timeout_seconds': 45, 'stacks.lease_seconds': 900 });
+    const { service, ended } = await midApply({
+      'cloud.engine_timeout_seconds': 45,
+      'stacks.lease_seconds': 900,
+    });
     expect((await stateOf(service)).lock).toMatchObject({ info: { Who: 'the runner' } });
     await stop(service);
     expect(await ended).toMatchObject({ status: 'failed', code, error: expect.stringMatching(error) });
@@ -63,22 +81,30 @@ describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
     process.kill(runner, 'SIGKILL');
     const { status, code, error } = await ended;
     expect([status, code]).toEqual(['failed', 'interrupted']);
-    expect(error).toMatch(/killed by SIGKILL\. These may have been made without a record.*terraform_data\.first, terraform_data\.last, terraform_data\.slow$/);
+    expect(error).toMatch(
+      /killed by SIGKILL\. These may have been made without a record.*terraform_data\.first, terraform_data\.last, terraform_data\.slow$/,
+    );
     expect((await stateOf(service)).lock).toBeUndefined();
     await vi.waitUntil(async () => !(await isRunning(binary)));
     const { events } = await service.call('listEvents', { params });
-    expect(events).toContainEqual(expect.objectContaining({ type: 'failed', resource: 'terraform_data.slow', code: 'interrupted' }));
+    expect(events).toContainEqual(
+      expect.objectContaining({ type: 'failed', resource: 'terraform_data.slow', code: 'interrupted' }),
+    );
   });
 
   test('whose runner falls silent is given up, and its binary can write no more', async () => {
     const { service, ended, goOn } = await midApply({ 'stacks.lease_seconds': 900 });
     service.clock.advance(61_000);
-    expect(await ended).toMatchObject({ code: 'interrupted', error: expect.stringMatching(/fell silent.*terraform_data\.slow/) });
+    expect(await ended).toMatchObject({
+      code: 'interrupted',
+      error: expect.stringMatching(/fell silent.*terraform_data\.slow/),
+    });
     await goOn();
     await service.runners.close();
     const { lock, current } = await stateOf(service);
     expect([lock, current]).toEqual([undefined, undefined]);
-    const [, kept = '', folder = ''] = /It is in ((\S+)\/saved\/\S+errored\.tfstate)/.exec(service.said.join()) ?? [];
+    const [, kept = '', folder = ''] =
+      /It is in ((\S+)\/saved\/\S+errored\.tfstate)/.exec(service.said.join()) ?? [];
     expect(await readFile(kept, 'utf8')).toContain('"first"');
     await rm(folder, { recursive: true });
   });
@@ -90,17 +116,27 @@ describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
     await lockState(service.services, address, OUTSIDER);
     await goOn();
     const [{ error = '' } = {}] = (await ended).result?.results ?? [];
+    expect(error).toMatch(
+      /is in quarantine.*state quarantine accept \w+ --stack shop --module main.*errored\.tfstate/,
+    );
     const kept = await service.services.table.all(QUARANTINED, quarantineOf(address.stackId));
     expect(kept.find(({ sk }) => error.includes(sk))?.value.summary).toMatchObject({ resources: 3 });
     expect((await stateOf(service)).lock).toMatchObject(OUTSIDER);
+
+    await unlockState(service.services, address, () => true);
+    expect(JSON.stringify(await service.plan(...ONE))).toContain('state quarantine list --stack shop');
   });
 
   test('is run once though two runners are started, and leaves no credentials or plan behind', async () => {
     const service = await installModules();
     const blobs = watchBlobs(service);
-    service.launcher.launch = async (launch) => void (await Promise.all([1, 2].map(() => service.runners.launch(launch))));
+    service.launcher.launch = async (launch) =>
+      void (await Promise.all([1, 2].map(() => service.runners.launch(launch))));
     expect(await service.apply(...ONE)).toMatchObject({ status: 'applied' });
-    expect(await stateOf(service)).toMatchObject({ addresses: ['terraform_data.a'], current: { number: 1, cause: 'apply' } });
+    expect(await stateOf(service)).toMatchObject({
+      addresses: ['terraform_data.a'],
+      current: { number: 1, cause: 'apply' },
+    });
     const left = () => blobs.sealed().flatMap((key) => /runner-jobs\/\w+\/(.*)/.exec(key)?.[1] ?? []);
     expect(left().toSorted()).toEqual(['manifest', 'saved.0']);
     service.clock.advance(86_400_000);
@@ -109,18 +145,42 @@ describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
     expect(left()).toEqual([]);
   });
 
+  test('writes the state of a stack that requires approval, as its requester could not', async () => {
+    const service = await installModules({ stack: { require_approval: true } });
+    const deployer = await service.grant('deployer', { stack: 'shop', verbs: ['apply'] });
+    const { revision } = await service.working(deployer.apply(...ONE));
+    expect(await service.approve(revision)).toMatchObject({ status: 'applied' });
+    expect(await stateOf(service)).toMatchObject({
+      addresses: ['terraform_data.a'],
+      current: { actor: 'deployer' },
+    });
+    const edit = deployer.call('removeFromState', {
+      params: { stack: 'shop', module: 'main' },
+      body: { all: true },
+    });
+    await expect(edit).rejects.toMatchObject({ code: 'approval_required' });
+  });
+
   test('starts no runner once its plan, its lock or its right is gone', async () => {
     const service = await installModules({ stack: { allow_prune: true } });
-    const { hash } = await service.plan(...ONE);
     const { address } = await stateOf(service);
     const failureAfter = async (meanwhile: () => unknown) => {
+      const { hash } = await service.plan(...ONE);
       const begun = await service.begin(ONE[0], { ...ONE[1], expected_plan_hash: hash });
       await meanwhile();
       return (await service.ended(Promise.resolve(begun))).result?.results[0]?.code;
     };
-    const allow = (allow_modules: boolean) => service.call('updateStack', { params: { stack: 'shop' }, body: { allow_modules } });
+    const allow = (allow_modules: boolean) =>
+      service.call('updateStack', { params: { stack: 'shop' }, body: { allow_modules } });
     expect(await failureAfter(() => allow(false))).toBe('permission_denied');
     await allow(true);
-    PLAN
+    expect(await failureAfter(() => lockState(service.services, address, OUTSIDER))).toBe('state_locked');
+    await unlockState(service.services, address, () => true);
+    const content = stateText(1, { resources: [] });
+    const push = () =>
+      service.call('pushState', { params: { stack: 'shop', module: 'main' }, body: { content } });
+    expect(await failureAfter(push)).toBe('plan_stale');
+    expect(service.launches, 'one for each plan').toHaveLength(3);
+    expect((await stateOf(service)).lock).toBeUndefined();
   });
 });

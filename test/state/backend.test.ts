@@ -153,6 +153,21 @@ describe('no way around the gate', () => {
     expect((await backendAt(url, token).lock('two')).status).toBe(forAdmin);
   });
 
+  it("lets an admin write under approval, and audits that and anyone else's attempt", async () => {
+    const { backend, call, url, token } = await shop({ require_approval: true });
+    expect((await backend.post(stateText(1))).refusal.code).toBe('approval_required');
+    expect((await backendAt(url, token).post(stateText(2))).status).toBe(200);
+    await call('taintState', { params, body: { addresses: ['box.a'] } });
+    const { entries } = await call('listAudit', { query: stack });
+    expect(entries.map(({ actor, action, outcome }) => `${actor} ${action} ${outcome}`)).toEqual(
+      expect.arrayContaining([
+        'deployer backendPost refused',
+        'admin backendPost done',
+        'admin taintState done',
+      ]),
+    );
+  });
+
   it('holds for every edit', async () => {
     const { backend, call, deployer, quarantined } = await shop();
     await backend.post(stateText(2));

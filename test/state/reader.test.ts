@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { PlumblineError } from '../../lib/model/error.ts';
 import { diffFiles } from '../../lib/stacks/state/diff.ts';
@@ -117,11 +117,12 @@ describe('properties', () => {
           file = parseState(text);
         } catch (error) {
           outcomes.add('refused');
-          return expect(error).toBeInstanceOf(PlumblineError);
+          expect(error).toBeInstanceOf(PlumblineError);
+          return;
         }
         outcomes.add('read');
         expect(JSON.parse(printState(file))).toEqual(JSON.parse(text));
-        return expect(diffFiles(file, parseState(printState(file)), false)).toEqual({
+        expect(diffFiles(file, parseState(printState(file)), false)).toEqual({
           resources: [],
           outputs: [],
         });
@@ -137,7 +138,10 @@ describe('properties', () => {
     fc.assert(
       fc.property(name, fc.json({ maxDepth: 2 }), digits, (key, json, number) => {
         const unknown = `"later":{${JSON.stringify(key)}:${json},"n":${number}}`;
-        const text = V4.replace('{', `{${unknown},`).replace('"index_key":1', `${unknown},$&`);
+        const text = V4.replace('"index_key":1', (next) => `${unknown},${next}`).replace(
+          '{',
+          () => `{${unknown},`,
+        );
         const file = parseState(text);
         removeInstances(file, new Set(['box.web[0]']));
         const printed = printState(file);

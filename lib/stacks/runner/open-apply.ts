@@ -6,7 +6,7 @@ import type { Engine } from '../engine.ts';
 import { lockState } from '../state/lock.ts';
 import { findRecord, nameOf } from '../state/records.ts';
 import type { RunnerAccess } from './access.ts';
-import { endJob, launch, launcherOf, orderFor } from './lifecycle.ts';
+import { endJob, launch, launcherOf, lookAt, orderFor, release } from './lifecycle.ts';
 import {
   blobOf,
   JOB,
@@ -72,7 +72,9 @@ export async function openApply(
     await checkPosition(engine, call);
     const order: WorkOrder = { ...common, action: 'apply', root: manifest.root, input: [...manifest.parts] };
     await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
-    await launch(engine, launcherOf(runners), id, job);
+    // Another worker may have ended the job meanwhile, and found no lock to free.
+    if ((await lookAt(engine, id))?.ending) await release(engine, id, job);
+    else await launch(engine, launcherOf(runners), id, job);
   } catch (error) {
     if (!(error instanceof PlumblineError)) throw error;
     const failure = { code: error.code, message: error.message };

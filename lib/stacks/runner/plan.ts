@@ -12,6 +12,7 @@ import { NeedsWorker } from '../cloud/access.ts';
 import { planTimeout } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
 import { StateLocked } from '../state/lock.ts';
+import { quarantineWarnings } from '../state/quarantine.ts';
 import { findRecord, nameOf } from '../state/records.ts';
 import type { RunnerAccess } from './access.ts';
 import { awaitEnd, launch, launcherOf, orderFor, release } from './lifecycle.ts';
@@ -94,7 +95,12 @@ async function plan(
       (await readUpload(engine, id, 'shown', ending.shown ?? [])).toString(),
     );
     const read = readPlan(json, { secrets: order.secrets, longestValue: settings.get('iac.plan_value_max') });
-    const planned = { ...read, json, warnings: [...read.warnings, ...(ending.warnings ?? [])] };
+    const warnings = [
+      ...(await quarantineWarnings(engine, state)),
+      ...read.warnings,
+      ...(ending.warnings ?? []),
+    ];
+    const planned = { ...read, json, warnings };
     if (!ending.saved || read.resources.length + read.outputChanges.length === 0) return planned;
 
     const manifest: PlanManifest = {

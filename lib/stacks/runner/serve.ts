@@ -26,6 +26,7 @@ import {
   tokenOf,
   type RunnerJob,
 } from './records.ts';
+import { withoutStateSecrets } from './state-secrets.ts';
 
 /** A request on a runner's route. On the state's routes, the token is the state's password, and there is no key. */
 export interface Caller {
@@ -107,19 +108,18 @@ export async function storePart(
   await keepUntil(engine, until, PART, partOf(blobOf(caller.id, upload), part), data);
 }
 
-export async function report(engine: Engine, caller: Caller, ending: RunnerReport): Promise<void> {
+export async function report(engine: Engine, caller: Caller, said: RunnerReport): Promise<void> {
   const { id } = caller;
   const { state, apply } = await admit(engine, caller);
+  const text = said.rescued && (await readUpload(engine, id, 'rescued', said.rescued)).toString();
+  const reason = 'The runner could not store it, and rescued it from errored.tfstate';
   const quarantined =
-    apply && ending.rescued
-      ? await quarantine(engine, state, {
-          text: (await readUpload(engine, id, 'rescued', ending.rescued)).toString(),
-          reason: 'The runner could not store it, and rescued it from errored.tfstate',
-          actor: apply.actor,
-        })
+    apply && text !== undefined
+      ? await quarantine(engine, state, { text, reason, actor: apply.actor })
       : undefined;
+  const ending = await withoutStateSecrets(engine, state, said, text);
   await endJob(engine, id, () => ({ ...ending, quarantined }));
-  await eraseParts(engine, blobOf(id, 'rescued'), ending.rescued);
+  await eraseParts(engine, blobOf(id, 'rescued'), said.rescued);
 }
 
 /** The binary's own calls are no sign of life: it may have outlived its runner. */

@@ -2,15 +2,8 @@ import { timestamp } from '../../model/clock.ts';
 import { PlumblineError } from '../../model/error.ts';
 import type { StateAddress } from '../../model/module.ts';
 import type { ItemKey } from '../../store/table.ts';
-import {
-  keepText,
-  QUARANTINED,
-  quarantineOf,
-  type Quarantined,
-  type StateStore,
-  type Summary,
-} from './records.ts';
-import { parseState, summaryOf } from './state-file.ts';
+import { keepText, QUARANTINED, quarantineOf, type Quarantined, type StateStore } from './records.ts';
+import { asState, summaryOf } from './state-file.ts';
 
 const LONGEST_REASON = 1000;
 
@@ -25,17 +18,30 @@ export async function quarantine(
   const { stackId, module } = address;
   const id = store.keyring.digest(`quarantine/${stackId}/${module}`, text).slice(0, 16);
   if (await store.table.get(QUARANTINED, keyOf(stackId, id))) return id;
+  const file = asState(text);
   await store.table.append(QUARANTINED, keyOf(stackId, id), {
     id,
     module,
     reason: reason.slice(0, LONGEST_REASON),
-    summary: summarize(text),
+    summary: file && summaryOf(file),
     blob: await keepText(store, address, text),
     bytes: Buffer.byteLength(text),
     actor,
     at: timestamp(store.clock),
   });
   return id;
+}
+
+/** A plan that ignores the module's quarantine may make its resources a second time. */
+export async function quarantineWarnings(
+  { table }: StateStore,
+  { stack, stackId, module }: StateAddress,
+): Promise<string[]> {
+  const entries = await table.all(QUARANTINED, quarantineOf(stackId));
+  if (!entries.some(({ value }) => value.module === module)) return [];
+  return [
+    `A state in quarantine may record resources that this plan doesn't know of: see \`plumbline state quarantine list --stack ${stack}\``,
+  ];
 }
 
 export async function requireQuarantined(
@@ -55,13 +61,4 @@ export async function eraseQuarantined(
 ): Promise<void> {
   await store.table.delete(keyOf(stackId, id));
   await store.archive.delete(blob);
-}
-
-function summarize(text: string): Summary | undefined {
-  try {
-    return summaryOf(parseState(text));
-  } catch (error) {
-    if (error instanceof PlumblineError) return undefined;
-    throw error;
-  }
 }

@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv';
-import { isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json';
+import { isSafeNumber, LosslessNumber, parse } from 'lossless-json';
 import { messageOf, PlumblineError } from '../../model/error.ts';
 import { isObject, type Json } from '../../model/json.ts';
 import type { ModuleOutputs } from '../../model/module.ts';
@@ -38,8 +38,22 @@ export function parseState(text: string): StateFile {
   throw notState(`${instancePath.slice(1, 200).replaceAll('/', '.') || 'it'} ${message}`);
 }
 
+/** For a text that needn't be a state. */
+export function asState(text: string): StateFile | undefined {
+  try {
+    return parseState(text);
+  } catch (error) {
+    if (error instanceof PlumblineError) return undefined;
+    throw error;
+  }
+}
+
+/** The library's own printer would take any object with a member `isLosslessNumber` for a number. */
 export function printState(file: StateFile): string {
-  return `${stringify(file, undefined, 2)}\n`;
+  const mark = crypto.randomUUID();
+  const marked = (_: string, value: unknown): unknown =>
+    value instanceof LosslessNumber ? mark + value.value : value;
+  return `${JSON.stringify(file, marked, 2).replaceAll(new RegExp(`"${mark}([^"]+)"`, 'g'), '$1')}\n`;
 }
 
 /** Those of the root module. */

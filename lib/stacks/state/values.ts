@@ -1,6 +1,7 @@
 import { holdsSecret, suggestsSecret } from '../../documents/secret-scan.ts';
 import { isList, isObject, valueAt, type Json } from '../../model/json.ts';
 import { outputText } from '../../model/module.ts';
+import { redact } from '../../model/redact.ts';
 import { outputsOf, plain, type StateFile } from './state-file.ts';
 import { objectsOf, type StateObject } from './state-objects.ts';
 
@@ -29,6 +30,11 @@ export class Secrets {
         for (const path of object.sensitive) this.#trace(markedValue(object, plain(path)));
       }
     }
+  }
+
+  /** For text that may quote a marked value, as a provider's error does. */
+  hideIn(text: string): string {
+    return redact(text, this.#marked);
   }
 
   attributesOf({ type, attributes, sensitive }: StateObject): Values {
