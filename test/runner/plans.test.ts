@@ -160,7 +160,7 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
     const answer = await service.apply(
       ...moduleRequest(data('a', 'input = sensitive(upper("hush-made"))') + data('b', quotes)),
     );
-    expect(answer.error).toContain('Output: bad (hidden)');
+    expect(answer.result?.results[0]?.error).toContain('Output: bad (hidden)');
     const { events } = await service.call('listEvents', { params: { stack: 'shop', revision: 1 } });
     const everything = JSON.stringify([answer, events, service.logs, service.said, blobs.written]);
     expect((everything + (await tableText(service))).match(/.{0,80}HUSH.{0,20}/g)).toBeNull();
