@@ -179,7 +179,7 @@ test("a job's token opens only that job, to one runner, and only while it lasts"
   service.clock.advance(61_000);
   await expect(other.call('beatRunnerJob', beat)).rejects.toMatchObject(shutOut);
   expect(await state('GET', other.state.password, other.state), 'after its silence').toBe(401);
-  expect((await planned).changes.map(({ reason }) => reason).toSorted()).toEqual([
+  expect((await planned).changes.map(({ reason }) => reason ?? '').toSorted()).toEqual([
     'No',
     'The runner fell silent',
   ]);

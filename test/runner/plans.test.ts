@@ -142,11 +142,21 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
     expect(answers[0]).toMatchObject({ status: 'applied' });
     expect(JSON.stringify(answers[0])).toContain('The variable word is given a secret');
     expect(JSON.stringify(answers[1])).toMatch(/main.tf:\d+: Invalid function argument.*\(hidden\)/);
-    const rotated = (await service.plan(...request(second))).changes[0]?.resources?.find(({ name }) =>
-      name.endsWith('given'),
-    );
+    const rotated = await service.apply(...request(second));
+    expect(rotated).toMatchObject({ status: 'applied' });
+    const params = { stack: 'shop', module: 'main' };
+    const reads = (sensitive: boolean) =>
+      Promise.all([
+        service.call('listEvents', { params: { stack: 'shop', revision: 2 } }),
+        service.call('getStateOutputs', { params, query: { version: 1, sensitive } }),
+        service.call('diffState', { params, query: { sensitive } }),
+        ...['given', 'keyed'].map((name) =>
+          service.call('getState', { params, query: { address: `terraform_data.${name}`, sensitive } }),
+        ),
+      ]);
+    expect(JSON.stringify(await reads(true))).toMatch(new RegExp(`${first}.*${second}`));
     const everything =
-      JSON.stringify([answers, rotated, service.logs, service.said, blobs.written]) +
+      JSON.stringify([answers, rotated, await reads(false), service.logs, service.said, blobs.written]) +
       (await tableText(service));
     expect(everything.match(/.{0,80}hush.{0,20}/gi)).toBeNull();
   });

@@ -130,8 +130,9 @@ describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
   test('is run once though two runners are started, and leaves no credentials or plan behind', async () => {
     const service = await installModules();
     const blobs = watchBlobs(service);
-    service.launcher.launch = async (launch) =>
-      void (await Promise.all([1, 2].map(() => service.runners.launch(launch))));
+    service.launcher.launch = async (launch) => {
+      await Promise.all([1, 2].map(() => service.runners.launch(launch)));
+    };
     expect(await service.apply(...ONE)).toMatchObject({ status: 'applied' });
     expect(await stateOf(service)).toMatchObject({
       addresses: ['terraform_data.a'],

@@ -56,11 +56,12 @@ describe('the protocol', () => {
   });
 
   it('locks until it is unlocked, and shows the holder', async () => {
-    const { backend, call, clock, tick, drain } = await shop();
+    const service = await shop();
+    const { backend, call, clock } = service;
     expect([(await backend.lock('one')).status, (await backend.lock('one')).status]).toEqual([200, 200]);
     clock.advance(30 * 86_400_000);
-    await tick();
-    await drain();
+    await service.tick();
+    await service.drain();
     const held = { status: 423, refusal: { ID: 'one', Who: 'deployer (me@desk)' } };
     expect([await backend.lock('two'), await backend.unlock('two')]).toMatchObject([held, held]);
     expect((await call('listStates', { params: stack })).states).toMatchObject([
@@ -238,7 +239,7 @@ it('a secret reaches only those who may apply and ask, and is never logged or st
     [
       'backendPost refused',
       ...['backendPost', 'backendPost', 'backendGet', 'pullState', ...reads.map(([route]) => route)].map(
-        (route) => `${route} done`,
+        (route) => `${route as string} done`,
       ),
     ].toSorted(),
   );

@@ -78,7 +78,7 @@ describe('signals', () => {
     });
     onTestFinished(() => void cli.kill());
     await once(cli.stdout, 'data');
-    process.kill(target === 'its group' ? -cli.pid : cli.pid, signal);
+    process.kill(target === 'its group' ? -Number(cli.pid) : cli.pid, signal);
     expect(await once(cli, 'exit')).toEqual([status, null]);
   });
 });

@@ -58,8 +58,9 @@ export async function orderFor(
 }
 
 export async function launch(engine: Engine, launcher: Launcher, id: string, job: RunnerJob): Promise<void> {
-  const onFailure = async (how: string): Promise<void> =>
-    void (await endJob(engine, id, (current) => lost(current, how)));
+  const onFailure = async (how: string): Promise<void> => {
+    await endJob(engine, id, (current) => lost(current, how));
+  };
   try {
     const longestMs = lastMomentOf(job) - engine.clock.now();
     await launcher.launch({

@@ -3,6 +3,7 @@ import { PlumblineError } from '../../model/error.ts';
 import type { ModuleCall } from '../../model/module.ts';
 import { sha256 } from '../../runner/parcel.ts';
 import type { Engine } from '../engine.ts';
+import { addSecrets } from '../state/given-secrets.ts';
 import { lockState } from '../state/lock.ts';
 import { findRecord, nameOf } from '../state/records.ts';
 import type { RunnerAccess } from './access.ts';
@@ -70,7 +71,14 @@ export async function openApply(
       info: { ID: id, Operation: 'OperationTypeApply', Who: 'the runner' },
     });
     await checkPosition(engine, call);
-    const order: WorkOrder = { ...common, action: 'apply', root: manifest.root, input: [...manifest.parts] };
+    const secrets = [...common.secrets, ...(await addSecrets(engine, call.state, manifest.secrets))];
+    const order: WorkOrder = {
+      ...common,
+      secrets,
+      action: 'apply',
+      root: manifest.root,
+      input: [...manifest.parts],
+    };
     await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
     // Another worker may have ended the job meanwhile, and found no lock to free.
     if ((await lookAt(engine, id))?.ending) await release(engine, id, job);

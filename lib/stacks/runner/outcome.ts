@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ModuleCall } from '../../model/module.ts';
-import { guardedOutput } from '../../targets/opentofu/read-plan.ts';
 import type { Note, Outcome } from '../../targets/target.ts';
 import type { Engine } from '../engine.ts';
 import { outputAttributes } from '../modules/output-attributes.ts';
+import { retireOtherSecrets } from '../state/given-secrets.ts';
 import { readOutputs } from '../state/read.ts';
 import { findRecord, STATE_TEXT } from '../state/records.ts';
 import { parseState } from '../state/state-file.ts';
@@ -43,16 +43,11 @@ export async function outcomeOf(
 }
 
 async function applied(engine: Engine, call: ModuleCall): Promise<Outcome> {
+  const manifest = await engine.archive.find(MANIFEST, call.saved.blob);
+  if (manifest) await retireOtherSecrets(engine, call.state, manifest.secrets);
   if (call.outputs.length === 0) return { status: 'done' };
-  const [outputs = {}, manifest] = await Promise.all([
-    readOutputs(engine, call.state),
-    engine.archive.find(MANIFEST, call.saved.blob),
-  ]);
-  const guarded = Object.entries(outputs).map(([name, output]) => [
-    name,
-    manifest ? guardedOutput(output, manifest.secrets) : { ...output, sensitive: true },
-  ]);
-  const attributes = outputAttributes(engine.keyring, Object.fromEntries(guarded), call.outputs);
+  const outputs = (await readOutputs(engine, call.state)) ?? {};
+  const attributes = outputAttributes(engine.keyring, outputs, call.outputs);
   if (Buffer.byteLength(JSON.stringify(attributes)) <= LARGEST_OUTPUTS) return { status: 'done', attributes };
   return {
     status: 'refused',

@@ -11,6 +11,7 @@ import { secretTexts } from '../../targets/opentofu/secret-texts.ts';
 import { NeedsWorker } from '../cloud/access.ts';
 import { planTimeout } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
+import { givenSecrets } from '../state/given-secrets.ts';
 import { StateLocked } from '../state/lock.ts';
 import { quarantineWarnings } from '../state/quarantine.ts';
 import { findRecord, nameOf } from '../state/records.ts';
@@ -76,6 +77,7 @@ async function plan(
   );
   const order = {
     ...common,
+    secrets: [...common.secrets, ...(await givenSecrets(engine, state)).inUse],
     action: checkOnly ? 'check' : 'plan',
     root: source.root,
     destroy,
@@ -94,7 +96,8 @@ async function plan(
     const json: ShownPlan & JsonObject = JSON.parse(
       (await readUpload(engine, id, 'shown', ending.shown ?? [])).toString(),
     );
-    const read = readPlan(json, { secrets: order.secrets, longestValue: settings.get('iac.plan_value_max') });
+    const display = { secrets: order.secrets, longestValue: settings.get('iac.plan_value_max') };
+    const read = readPlan(json, display, common.secrets);
     const warnings = [
       ...(await quarantineWarnings(engine, state)),
       ...read.warnings,

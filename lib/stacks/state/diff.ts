@@ -1,6 +1,7 @@
 import type { StateDiff } from '../../contract/states.ts';
 import { compareText } from '../../model/json.ts';
 import { HIDDEN, type FieldChange, type ResourceChange } from '../../model/plan.ts';
+import { redact } from '../../model/redact.ts';
 import type { StateFile } from './state-file.ts';
 import { objectsOf, type StateObject } from './state-objects.ts';
 import { Secrets, type Values } from './values.ts';
@@ -8,11 +9,17 @@ import { Secrets, type Values } from './values.ts';
 const NO_VALUES: Values = new Map();
 
 /** What changes from one state to another. Without `from`, from an empty one. */
-export function diffFiles(from: StateFile | undefined, to: StateFile, reveals: boolean): StateDiff {
-  const secrets = new Secrets(from ? [from, to] : [to]);
+export function diffFiles(
+  from: StateFile | undefined,
+  to: StateFile,
+  reveals: boolean,
+  given: readonly string[] = [],
+): StateDiff {
+  const secrets = new Secrets(from ? [from, to] : [to], given);
   const [before, after] = [byName(from), byName(to)];
-  const resources = namesIn(before, after).flatMap((name): ResourceChange[] => {
-    const [old, next] = [before.get(name), after.get(name)];
+  const resources = namesIn(before, after).flatMap((address): ResourceChange[] => {
+    const [old, next] = [before.get(address), after.get(address)];
+    const name = reveals ? address : redact(address, given);
     const type = (next ?? old)?.type ?? '';
     if (!old || !next) return [{ name, type, action: next ? 'create' : 'delete' }];
     const fields = [

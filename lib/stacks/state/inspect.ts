@@ -1,8 +1,10 @@
 import type { Input, Output } from '../../contract/routes.ts';
 import type { StateInstance } from '../../contract/states.ts';
 import { HIDDEN } from '../../model/plan.ts';
+import { redact } from '../../model/redact.ts';
 import { atModule, type StackVisit, type StateVisit } from './access.ts';
 import { diffFiles } from './diff.ts';
+import { everGiven } from './given-secrets.ts';
 import { toQuarantined, toVersion } from './lists.ts';
 import { requireQuarantined } from './quarantine.ts';
 import { readFile, requireVersion } from './read.ts';
@@ -18,14 +20,16 @@ export async function getState(
   const version = await requireVersion(engine, address, query.version);
   const file = await readFile(engine, version);
   const objects = objectsOf(file);
-  if (query.address === undefined) return { ...toVersion(version), instances: objects.map(toInstance) };
+  const given = await everGiven(engine, address);
+  const instanceOf = (object: StateObject): StateInstance => toInstance(object, reveals ? [] : given);
+  if (query.address === undefined) return { ...toVersion(version), instances: objects.map(instanceOf) };
 
-  const secrets = new Secrets([file]);
+  const secrets = new Secrets([file], given);
   const instances = select(objects, query.address).map((object) => {
     const shown = [...secrets.attributesOf(object)].map(
       ([path, { text, secret }]) => [path, secret && !reveals ? HIDDEN : text] as const,
     );
-    return { ...toInstance(object), attributes: Object.fromEntries(shown) };
+    return { ...instanceOf(object), attributes: Object.fromEntries(shown) };
   });
   return { ...toVersion(version), instances };
 }
@@ -36,7 +40,7 @@ export async function getOutputs(
 ): Promise<Output<'getStateOutputs'>> {
   const version = await requireVersion(engine, address, query.version);
   const file = await readFile(engine, version);
-  const judged = new Secrets([file]).outputsOf(file);
+  const judged = new Secrets([file], await everGiven(engine, address)).outputsOf(file);
   const outputs = Object.entries(outputsOf(file)).map(([name, { value }]) => {
     const sensitive = judged.get(name)?.secret ?? true;
     return { name, sensitive, value: sensitive && !reveals ? undefined : value };
@@ -51,7 +55,8 @@ export async function diffState(
   const to = await requireVersion(engine, address, query.to);
   const { from = to.number - 1 } = query;
   const before = from === 0 ? undefined : await readFile(engine, await requireVersion(engine, address, from));
-  return { from, to: to.number, ...diffFiles(before, await readFile(engine, to), reveals) };
+  const given = await everGiven(engine, address);
+  return { from, to: to.number, ...diffFiles(before, await readFile(engine, to), reveals, given) };
 }
 
 export async function pullState(
@@ -65,10 +70,11 @@ export async function pullState(
 export async function getQuarantined(visit: StackVisit, id: string): Promise<Output<'getQuarantined'>> {
   const { engine, stack, reveals } = visit;
   const entry = await requireQuarantined(engine, stack.id, id);
-  const { current } = await findRecord(engine, atModule(visit, entry.module).address);
+  const { address } = atModule(visit, entry.module);
+  const [{ current }, given] = await Promise.all([findRecord(engine, address), everGiven(engine, address)]);
   const diff =
     entry.summary &&
-    diffFiles(current && (await readFile(engine, current)), await readFile(engine, entry), reveals);
+    diffFiles(current && (await readFile(engine, current)), await readFile(engine, entry), reveals, given);
   return { ...toQuarantined(entry), current_version: current?.number ?? 0, diff };
 }
 
@@ -80,10 +86,10 @@ export async function pullQuarantined(
   return { content: await engine.archive.get(STATE_TEXT, blob) };
 }
 
-function toInstance(object: StateObject): StateInstance {
+function toInstance(object: StateObject, hidden: readonly string[]): StateInstance {
   const { address, mode, type, provider, schemaVersion, tainted, deposed, dependencies } = object;
   return {
-    address,
+    address: redact(address, hidden),
     mode,
     type,
     provider,

@@ -1,5 +1,7 @@
 import { PlumblineError } from '../../model/error.ts';
 import type { ModuleOutputs, StateAddress, StatePosition } from '../../model/module.ts';
+import { guardedOutput } from '../../targets/opentofu/read-plan.ts';
+import { givenSecrets } from './given-secrets.ts';
 import {
   findRecord,
   nameOf,
@@ -31,7 +33,10 @@ export async function readOutputs(
   address: StateAddress,
 ): Promise<ModuleOutputs | undefined> {
   const text = await readStateText(store, address);
-  return text === undefined ? undefined : outputsOf(parseState(text));
+  if (text === undefined) return undefined;
+  const { inUse } = await givenSecrets(store, address);
+  const outputs = Object.entries(outputsOf(parseState(text)));
+  return Object.fromEntries(outputs.map(([name, output]) => [name, guardedOutput(output, inUse)]));
 }
 
 export async function readManagedAddresses(store: StateStore, address: StateAddress): Promise<string[]> {

@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { PlumblineError } from '../../model/error.ts';
 import type { Ledger } from '../../model/step.ts';
 import type { StackRecord } from '../records/stack-store.ts';
+import { eraseGivenSecrets } from './given-secrets.ts';
 import { holderOf } from './lock.ts';
 import {
   QUARANTINED,
@@ -47,14 +48,13 @@ export async function requireNoStateLost(
 }
 
 /** Erases the states of a stack that is being deleted, since they hold secrets, but none that tracks a resource. */
-export async function eraseStates(
-  { table, archive }: StateStore,
-  { id, bounds }: StackRecord,
-): Promise<void> {
+export async function eraseStates(store: StateStore, { id, bounds }: StackRecord): Promise<void> {
+  const { table, archive } = store;
   for (const state of await table.all(STATE, statesOf(id))) {
     const { current } = state.value;
     if (current?.resources) continue;
-    const versions = table.each(VERSION, versionsOf({ stack: bounds.name, stackId: id, module: state.sk }));
+    const address = { stack: bounds.name, stackId: id, module: state.sk };
+    const versions = table.each(VERSION, versionsOf(address));
     await pMap(
       versions,
       async (version) => {
@@ -64,6 +64,7 @@ export async function eraseStates(
       { concurrency: PARALLEL_ERASURES },
     );
     if (current) await archive.delete(current.blob);
+    await eraseGivenSecrets(store, address);
     await table.remove(state);
   }
 }

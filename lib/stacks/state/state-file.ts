@@ -34,7 +34,7 @@ export function parseState(text: string): StateFile {
 
   const errors: ErrorObject[] = [];
   if (conforms(version === 4 ? StateV4 : StateV3, document, errors)) return withoutDoubles(document);
-  const [{ instancePath = '', message = 'is not valid' } = {}] = errors;
+  const { instancePath, message = 'is not valid' } = errors[0] ?? { instancePath: '' };
   throw notState(`${instancePath.slice(1, 200).replaceAll('/', '.') || 'it'} ${message}`);
 }
 

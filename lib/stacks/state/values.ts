@@ -22,8 +22,11 @@ const PUBLIC_ATTRIBUTES = new Set(['arn', 'name']);
 export class Secrets {
   /** Terraform doesn't mark every copy of a sensitive value, so a marked text is secret wherever it stands. */
   readonly #marked = new Set<string>();
+  readonly #given: readonly string[];
 
-  constructor(files: readonly StateFile[]) {
+  /** `given` are texts that are known to be secret, also as a part of a value or of a name. */
+  constructor(files: readonly StateFile[], given: readonly string[] = []) {
+    this.#given = given;
     for (const file of files) {
       for (const { value, sensitive } of Object.values(outputsOf(file))) if (sensitive) this.#trace(value);
       for (const object of objectsOf(file)) {
@@ -70,9 +73,12 @@ export class Secrets {
     if (value === null || value === undefined) return;
     if (secret || typeof value !== 'object') {
       const text = outputText(value);
-      into.set(path, { text, secret: secret || this.#marked.has(text) || looksSecret(text) });
+      const holdsGiven = redact(text, this.#given) !== text;
+      into.set(path, { text, secret: secret || holdsGiven || this.#marked.has(text) || looksSecret(text) });
     } else if (isList(value)) {
       for (const [index, item] of value.entries()) this.#flatten(into, `${path}[${index}]`, item, false);
+    } else if (Object.keys(value).some((name) => redact(name, this.#given) !== name)) {
+      this.#flatten(into, path, value, true);
     } else {
       for (const [name, member] of Object.entries(value)) {
         const step = /^[\w-]+$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;

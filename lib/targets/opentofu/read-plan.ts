@@ -48,9 +48,11 @@ const REASONS: Readonly<Record<string, string>> = {
   delete_because_each_key: 'Its key is no longer in for_each',
 };
 
+/** `given` are the secrets of this plan. The display also hides those that they replace. */
 export function readPlan(
   plan: ShownPlan,
   display: Display,
+  given: readonly string[],
 ): Pick<ModulePlan, 'resources' | 'outputChanges' | 'outputs' | 'warnings'> {
   const drift = new Map(plan.resource_drift?.map(({ address, change }) => [address, change]));
   const outputs = Object.entries(plan.output_changes ?? {});
@@ -66,10 +68,7 @@ export function readPlan(
         .filter(([, { actions }]) => !actions.includes('delete'))
         .map(([name, { after, after_unknown: unknown, after_sensitive: marks }]) => [
           name,
-          guardedOutput(
-            { value: isMarked(unknown) ? undefined : after, sensitive: isMarked(marks) },
-            display.secrets,
-          ),
+          guardedOutput({ value: isMarked(unknown) ? undefined : after, sensitive: isMarked(marks) }, given),
         ]),
     ),
     warnings: (plan.action_invocations ?? []).map(
@@ -150,7 +149,7 @@ function outputRow(name: string, change: PlannedChange): Difference {
   };
 }
 
-/** Where the new value holds a secret, the old one held that secret's former value, which isn't known here. */
+/** Where one side holds a secret, the other may hold a value of it that isn't known here. */
 function shownRow(row: Difference, { secrets, longestValue }: Display): FieldChange {
   const isSecret = [row.old, row.new].some((value) => value && redact(value, secrets) !== value);
   const visibility = isSecret ? 'hidden' : row.visibility;

@@ -1,0 +1,59 @@
+import type { StateAddress } from '../../model/module.ts';
+import { SEALED } from '../../store/archive.ts';
+import { Format } from '../../store/format.ts';
+import type { StateStore } from './records.ts';
+
+/**
+ * The secrets that the service has given a Module's applies. A module needn't mark them, and they stay in its
+ * state after they are rotated, so only this list can tell them there. It is written under the state's lock.
+ */
+interface GivenSecrets {
+  /** Those that the current state may hold. */
+  readonly inUse: readonly string[];
+  readonly retired: readonly string[];
+}
+
+const GIVEN = new Format<GivenSecrets>('state-secrets', 1);
+
+const blobOf = ({ stackId, module }: StateAddress): string => `${SEALED}states/${stackId}/secrets.${module}`;
+
+export async function givenSecrets({ archive }: StateStore, address: StateAddress): Promise<GivenSecrets> {
+  return (await archive.find(GIVEN, blobOf(address))) ?? { inUse: [], retired: [] };
+}
+
+/** For any version of the state. */
+export async function everGiven(store: StateStore, address: StateAddress): Promise<string[]> {
+  const { inUse, retired } = await givenSecrets(store, address);
+  return [...inUse, ...retired];
+}
+
+/** Before an apply. Gives all that are in use with these. */
+export async function addSecrets(
+  store: StateStore,
+  address: StateAddress,
+  secrets: readonly string[],
+): Promise<string[]> {
+  const given = await givenSecrets(store, address);
+  const inUse = [...new Set([...given.inUse, ...secrets])];
+  if (inUse.length > given.inUse.length) await store.archive.put(GIVEN, blobOf(address), { ...given, inUse });
+  return inUse;
+}
+
+/** After an apply that succeeded with these. */
+export async function retireOtherSecrets(
+  store: StateStore,
+  address: StateAddress,
+  secrets: readonly string[],
+): Promise<void> {
+  const { inUse, retired } = await givenSecrets(store, address);
+  const others = inUse.filter((secret) => !secrets.includes(secret));
+  if (others.length > 0)
+    await store.archive.put(GIVEN, blobOf(address), {
+      inUse: secrets,
+      retired: [...new Set([...retired, ...others])],
+    });
+}
+
+export function eraseGivenSecrets({ archive }: StateStore, address: StateAddress): Promise<void> {
+  return archive.delete(blobOf(address));
+}
