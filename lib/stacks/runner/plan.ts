@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import type { WorkOrder } from '../../contract/routes/runner.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { ModulePlan, ModulePlanRequest, StateAddress, StatePosition } from '../../model/module.ts';
@@ -75,14 +76,14 @@ async function plan(
   const input = await sendParcel('The module', content, (part, data) =>
     keepUntil(engine, lastMomentOf(job), PART, partOf(job.input, part), data),
   );
-  const order = {
+  const order: WorkOrder = {
     ...common,
     secrets: [...common.secrets, ...(await givenSecrets(engine, state)).inUse],
     action: checkOnly ? 'check' : 'plan',
     root: source.root,
     destroy,
     input,
-  } as const;
+  };
   await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
 
   const ending = await runToEnd(engine, runners, id, job);
