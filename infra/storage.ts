@@ -18,5 +18,12 @@ export const sealedExpiry = new aws.s3.BucketLifecycleConfiguration('SealedExpir
       noncurrentVersionExpiration: { noncurrentDays: 1 },
       expiration: { expiredObjectDeleteMarker: true },
     },
+    // Each check of a stack that has drifted replaces its report.
+    {
+      id: 'drift',
+      status: 'Enabled',
+      filter: { prefix: 'drift/' },
+      noncurrentVersionExpiration: { noncurrentDays: 1 },
+    },
   ],
 });

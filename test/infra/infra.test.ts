@@ -184,7 +184,9 @@ describe('storage', () => {
     });
     expect(one('s3/bucketVersioning').inputs.versioningConfiguration.status).toBe('Enabled');
     const [rule, ...others] = one('s3/bucketLifecycleConfiguration').inputs.rules;
-    expect(others).toEqual([]);
+    expect(others).toMatchObject([
+      { filter: { prefix: 'drift/' }, noncurrentVersionExpiration: { noncurrentDays: 1 } },
+    ]);
     expect(rule).toMatchObject({
       filter: { prefix: 'sealed/' },
       noncurrentVersionExpiration: { noncurrentDays: 1 },

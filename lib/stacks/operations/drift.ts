@@ -33,6 +33,8 @@ interface DriftRecord {
   readonly basis: string;
   /** Of the differences, so that the same drift is announced once. */
   readonly digest: string;
+  /** The check had nothing to list, and so wrote no report. Most are like that, and a blob costs more than the rest. */
+  readonly isEmpty?: boolean;
 }
 
 const DRIFT = new Format<DriftRecord>('drift', 1);
@@ -88,8 +90,9 @@ async function check(engine: Engine, stack: StackRecord, ledger: Ledger): Promis
     const text = `${name} has drifted: ${keys}${more}. To see how: plumbline stack drift ${name}`;
     await announce(engine, { id, type: 'drift_found', at: summary.checked_at, stack: name, text });
   }
-  await archive.put(REPORT, reportKey(stack), items);
-  await table.put(DRIFT, recordKey(stack), { summary, basis: basisOf(stack), digest });
+  const isEmpty = items.length === 0;
+  if (!isEmpty) await archive.put(REPORT, reportKey(stack), items);
+  await table.put(DRIFT, recordKey(stack), { summary, basis: basisOf(stack), digest, isEmpty });
   await wakeWriteBack(engine, after);
   return { stack: name, ...summary, items };
 }
@@ -144,23 +147,31 @@ async function differences(
 }
 
 /** For each stack, its last check, unless the stack has changed since. */
-export async function driftSummaries(
+async function lastChecks(
   { table }: Engine,
   stacks: readonly StackRecord[],
-): Promise<(DriftSummary | undefined)[]> {
+): Promise<(DriftRecord | undefined)[]> {
   const records = await table.getMany(DRIFT, stacks.map(recordKey));
   return stacks.map((stack, index) => {
     const record = records[index]?.value;
-    return record?.basis === basisOf(stack) ? record.summary : undefined;
+    return record?.basis === basisOf(stack) ? record : undefined;
   });
+}
+
+export async function driftSummaries(
+  engine: Engine,
+  stacks: readonly StackRecord[],
+): Promise<(DriftSummary | undefined)[]> {
+  return (await lastChecks(engine, stacks)).map((record) => record?.summary);
 }
 
 export async function getDrift(engine: Engine, name: string): Promise<DriftReport> {
   const { value: stack } = await requireStack(engine.table, name);
-  const [summary] = await driftSummaries(engine, [stack]);
-  if (summary === undefined)
+  const [last] = await lastChecks(engine, [stack]);
+  if (last === undefined)
     throw new PlumblineError('not_found', `${name} hasn't been checked for drift since it last changed`);
-  return { stack: name, ...summary, items: await engine.archive.get(REPORT, reportKey(stack)) };
+  const items = last.isEmpty ? [] : await engine.archive.get(REPORT, reportKey(stack));
+  return { stack: name, ...last.summary, items };
 }
 
 export async function eraseDrift({ table, archive }: Engine, stack: StackRecord): Promise<void> {
