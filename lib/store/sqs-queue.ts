@@ -1,7 +1,10 @@
 import { SendMessageBatchCommand, SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
+import pMap from 'p-map';
 import type { Queue } from './queue.ts';
 
 const MESSAGES_PER_BATCH = 10;
+/** The schedule of a large installation sends thousands of messages at once. */
+const PARALLEL_BATCHES = 8;
 /** A longer wait ends early, which a wake-up may. */
 const LONGEST_DELAY_SECONDS = 900;
 
@@ -14,15 +17,17 @@ export function sqsQueue(sqs: SQSClient, queueUrl: string): Queue {
   return {
     async send(messages, { delaySeconds = 0 } = {}) {
       const DelaySeconds = Math.min(Math.max(Math.ceil(delaySeconds), 0), LONGEST_DELAY_SECONDS);
-      for (let start = 0; start < messages.length; start += MESSAGES_PER_BATCH) {
-        const Entries = messages
-          .slice(start, start + MESSAGES_PER_BATCH)
-          .map((MessageBody, index) => ({ Id: String(index), MessageBody, DelaySeconds }));
+      const sendBatch = async (batch: readonly string[]): Promise<void> => {
+        const Entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody, DelaySeconds }));
         const { Failed = [] } = await sqs.send(new SendMessageBatchCommand({ QueueUrl: queueUrl, Entries }));
         if (Failed.length > 0) {
           throw new Error(`SQS refused messages: ${Failed.map(({ Code }) => Code).join(', ')}`);
         }
-      }
+      };
+      const batches = Array.from({ length: Math.ceil(messages.length / MESSAGES_PER_BATCH) }, (_, index) =>
+        messages.slice(index * MESSAGES_PER_BATCH, (index + 1) * MESSAGES_PER_BATCH),
+      );
+      await pMap(batches, sendBatch, { concurrency: PARALLEL_BATCHES });
     },
   };
 }
