@@ -10,6 +10,8 @@ import { OFFLINE_AWS } from '../../scripts/offline-aws.ts';
 export interface Figure {
   name: string;
   value: string;
+  /** `holds` is absent when what it takes was not measured. */
+  aim?: { text: string; holds: boolean | undefined };
 }
 
 export const CLI = resolve('dist/cli.js');
@@ -84,4 +86,49 @@ export async function withService<Result>(
     child.kill('SIGTERM');
     await exited;
   }
+}
+
+/** On Linux, the most that a running process has held, in MB. */
+function peakOf(pid: number | undefined) {
+  try {
+    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  } catch {
+    return NaN;
+  }
+}
+
+export interface Sample {
+  ms: number;
+  /** NaN except on Linux. */
+  megabytes: number;
+}
+
+export const megabytes = (peak: number) => (peak > 0 ? `${Math.round(peak)} MB` : 'memory not measured');
+
+/** A whole command, which must exit 0. Its peak of memory is read every 20 ms. */
+export async function measured(command: string, args: string[], options: { cwd: string; env?: object }) {
+  const began = performance.now();
+  const running = promisify(execFile)(command, args, {
+    cwd: options.cwd,
+    env: { ...BASE_ENV, ...options.env },
+    maxBuffer: 2 ** 28,
+  });
+  let peak = NaN;
+  const watch = setInterval(() => (peak = peakOf(running.child.pid) || peak), 20);
+  const { stdout } = await running.finally(() => clearInterval(watch));
+  return { ms: performance.now() - began, megabytes: peak, stdout };
+}
+
+/** The median time and the highest peak. */
+export function typical(samples: Sample[]): Sample {
+  return {
+    ms: samples.map(({ ms }) => ms).toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? NaN,
+    megabytes: Math.max(...samples.map((sample) => sample.megabytes)),
+  };
+}
+
+export async function repeated<Result>(runs: number, run: (index: number) => Promise<Result>) {
+  const results: Result[] = [];
+  for (let index = 0; index < runs; index += 1) results.push(await run(index));
+  return results;
 }

@@ -38,7 +38,7 @@ export type JobId = string;
 
 const JOB = new Format<JobRow>('job', 1);
 const JOB_ID = /^\d{14}#[\w.#-]{1,200}$/;
-const SHARDS = 4;
+export const SHARDS = 4;
 const LONGEST_DELAY_SECONDS = 900;
 const LONGEST_BACKOFF_MS = 300_000;
 const FAILURES_TO_ALARM = 5;

@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto';
+import type { Context } from 'aws-lambda';
+import { pino } from 'pino';
+import { inProcessClient } from '../../lib/api/dispatch.ts';
+import { OPERATIONS } from '../../lib/api/groups.ts';
+import { createHttpHandler } from '../../lib/api/http-handler.ts';
+import { createScheduleHandler } from '../../lib/api/schedule-handler.ts';
+import { createServices } from '../../lib/api/services.ts';
+import { createWorkerHandler } from '../../lib/api/worker-handler.ts';
+import { createHttpClient } from '../../lib/contract/http-client.ts';
+import { openEmbeddedStores } from '../../lib/local/embedded-stores.ts';
+import { startGateway } from '../../lib/local/gateway.ts';
+import { Invocations, sqsEvent } from '../../lib/local/lambda.ts';
+import { inScratch, TOKEN } from './measure.ts';
+import { meteredBlobs, meterTable, nothingUsed } from './meter.ts';
+
+async function open(folder: string) {
+  let usage = nothingUsed();
+  const embedded = await openEmbeddedStores(folder);
+  meterTable(embedded.dynamo, () => usage);
+  const messages: string[] = [];
+  const clock = { time: Date.now(), now: () => clock.time };
+  const log = pino({ base: undefined }, { write: (line) => void (usage.logBytes += line.length) });
+  const services = createServices({
+    stores: {
+      ...embedded,
+      blobs: meteredBlobs(embedded.blobs, () => usage),
+      queue: { send: async (sent) => void messages.push(...sent) },
+    },
+    masterKey: randomBytes(32),
+    adminToken: TOKEN,
+    log,
+    publicUrl: () => gateway.url,
+    clock,
+  });
+
+  const invocations = new Invocations();
+  async function invoke<Result>(handler: (context: Context) => Promise<Result>) {
+    const began = performance.now();
+    const result = await invocations.run('metered', 29_000, handler);
+    usage.invocations += 1;
+    usage.ms += performance.now() - began;
+    return result;
+  }
+
+  const operations = Object.assign({}, ...Object.values(OPERATIONS));
+  const api = createHttpHandler(operations, services);
+  const worker = createWorkerHandler(services);
+  const schedule = createScheduleHandler(services);
+  const gateway = await startGateway({
+    port: 0,
+    log,
+    prove: () => '',
+    invoke: (_group, event) => ((usage.apiRequests += 1), invoke((context) => api(event, context))),
+  });
+
+  const admin = inProcessClient(operations, services, (await services.tokens.authenticate(TOKEN))!);
+  return {
+    /** It reaches the operations with no HTTP. */
+    admin,
+    clock,
+    jobs: services.jobs,
+    messages,
+    /** Over HTTP, with a token that may plan and apply in the project. */
+    async clientFor(project: string) {
+      const grants = [{ project, verbs: ['read' as const, 'plan' as const, 'apply' as const] }];
+      const { token } = await admin.call('createToken', { body: { name: `ci-${project}`, grants } });
+      return createHttpClient({ url: gateway.url, token });
+    },
+    tick: () => invoke((context) => schedule({}, context)),
+    /** Gives the worker the messages that are waiting, or else these. */
+    async deliver(bodies = messages.splice(0)) {
+      for (const body of bodies) {
+        usage.messages += 1;
+        const { batchItemFailures } = await invoke((context) => worker(sqsEvent(body), context));
+        if (batchItemFailures.length > 0) throw new Error(`The job ${body} failed`);
+      }
+    },
+    async usageOf(work: () => Promise<unknown>) {
+      const used = (usage = nothingUsed());
+      await work();
+      usage = nothingUsed();
+      return used;
+    },
+    close: () => gateway.close().then(() => embedded.close()),
+  };
+}
+
+export type MeteredService = Awaited<ReturnType<typeof open>>;
+
+/** The real handlers on empty embedded stores, with a clock that stands still. Nothing runs in the background. */
+export function withMeteredService<Result>(work: (service: MeteredService) => Promise<Result>) {
+  return inScratch(async (folder) => {
+    const service = await open(folder);
+    return work(service).finally(service.close);
+  });
+}
