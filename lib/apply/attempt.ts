@@ -11,7 +11,7 @@ export interface Run {
   readonly id: string;
   readonly steps: readonly Step[];
   readonly continueOnError: boolean;
-  /** A removal that fails doesn't halt the others, even without `continueOnError`. */
+  /** A removal that fails, and that no write waits for, doesn't halt the others, even without `continueOnError`. */
   readonly finishesRemovals?: boolean;
   readonly journal: Journal;
   readonly target: Target;

@@ -1,4 +1,3 @@
-import { isRemoval } from '../model/step.ts';
 import { advanceStep, type Run } from './attempt.ts';
 import { Frontier } from './frontier.ts';
 
@@ -22,15 +21,13 @@ export async function execute(run: Run, deadline: number): Promise<{ resumeAt: n
   const unsettled = new Map<number, number>();
   const errors: unknown[] = [];
 
-  const isWrite = (index: number): boolean =>
-    steps[index]?.call !== undefined && !isRemoval(steps[index].call);
-  let hasFailedWrite = false;
+  let failedBeforeCleanup = false;
   const isHalted = (): boolean =>
     progress.stop !== undefined ||
-    (!run.continueOnError && (run.finishesRemovals ? hasFailedWrite : progress.hasFailure));
+    (!run.continueOnError && (run.finishesRemovals ? failedBeforeCleanup : progress.hasFailure));
   const noteUnsettled = (index: number): void => {
     const state = progress.steps.get(index);
-    if (state?.type === 'failed' && isWrite(index)) hasFailedWrite = true;
+    if (state?.type === 'failed' && frontier.turnOf(index) !== 'cleanup') failedBeforeCleanup = true;
     if (state?.type === 'intent') unsettled.set(index, 0);
     if (state?.type === 'pending') unsettled.set(index, state.notBefore);
   };
@@ -42,7 +39,7 @@ export async function execute(run: Run, deadline: number): Promise<{ resumeAt: n
   const next = (): number | undefined => {
     if (errors.length > 0 || running.size >= PARALLEL_STEPS || clock.now() >= deadline) return undefined;
     for (const [index, notBefore] of unsettled) if (isDue(index, notBefore)) return index;
-    return isHalted() ? undefined : frontier.take([...running.keys(), ...unsettled.keys()].some(isWrite));
+    return isHalted() ? undefined : frontier.take([...running.keys(), ...unsettled.keys()]);
   };
   const advance = async (index: number): Promise<void> => {
     unsettled.delete(index);

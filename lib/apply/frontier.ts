@@ -1,18 +1,27 @@
 import { isRemoval, type Step } from '../model/step.ts';
 import type { Progress } from './progress.ts';
 
+/** Steps go in this order. One is `clearing` if it is a removal that a write waits for. */
+const TURNS = ['write', 'clearing', 'cleanup'] as const;
+type Turn = (typeof TURNS)[number];
+
 /** The steps that haven't begun and whose needs are met. A step that fails releases nothing. */
 export class Frontier {
   readonly #steps: readonly Step[];
   readonly #progress: Progress;
   readonly #unmet: number[];
   readonly #dependents: number[][];
-  readonly #writes = new Line();
-  readonly #removals = new Line();
+  readonly #awaitedByWrites: ReadonlySet<number>;
+  readonly #lines: Readonly<Record<Turn, Line>> = {
+    write: new Line(),
+    clearing: new Line(),
+    cleanup: new Line(),
+  };
 
   constructor(steps: readonly Step[], progress: Progress) {
     this.#steps = steps;
     this.#progress = progress;
+    this.#awaitedByWrites = awaitedByWrites(steps);
     this.#unmet = steps.map(({ needs }) => needs.length);
     this.#dependents = steps.map(() => []);
     steps.forEach(({ needs }, index) => needs.forEach((need) => this.#dependents[need]?.push(index)));
@@ -20,12 +29,22 @@ export class Frontier {
   }
 
   get isEmpty(): boolean {
-    return this.#writes.isEmpty && this.#removals.isEmpty;
+    return TURNS.every((turn) => this.#lines[turn].isEmpty);
   }
 
-  /** Removals wait until no write is left to do, so nothing goes before its replacement is there. */
-  take(writesUnderWay: boolean): number | undefined {
-    return this.#writes.take() ?? (writesUnderWay ? undefined : this.#removals.take());
+  turnOf(index: number): Turn {
+    const call = this.#steps[index]?.call;
+    if (call === undefined || !isRemoval(call)) return 'write';
+    return this.#awaitedByWrites.has(index) ? 'clearing' : 'cleanup';
+  }
+
+  /** A step waits for all of an earlier turn, so nothing goes needlessly before the last write has succeeded. */
+  take(underWay: readonly number[]): number | undefined {
+    for (const turn of TURNS) {
+      const index = this.#lines[turn].take();
+      if (index !== undefined || underWay.some((other) => this.turnOf(other) === turn)) return index;
+    }
+    return undefined;
   }
 
   complete(index: number): void {
@@ -48,10 +67,16 @@ export class Frontier {
       if (step.call === undefined || state?.type === 'done') {
         for (const released of this.#release(index)) ready.push(released);
       } else if (state === undefined) {
-        (isRemoval(step.call) ? this.#removals : this.#writes).add(index);
+        this.#lines[this.turnOf(index)].add(index);
       }
     }
   }
+}
+
+function awaitedByWrites(steps: readonly Step[]): Set<number> {
+  const awaited = new Set(steps.flatMap(({ call, needs }) => (call && !isRemoval(call) ? needs : [])));
+  for (const index of awaited) for (const need of steps[index]?.needs ?? []) awaited.add(need);
+  return awaited;
 }
 
 /** First in, first out, without the cost of shifting a long array. */

@@ -30,6 +30,12 @@ describe('order', () => {
     expect(cloud.changes).toEqual(['App/slow', 'App/holder', 'App/taker']);
   });
 
+  it('removes nothing else until the write that waited for a removal is done', async () => {
+    const { cloud, finish } = await stage([remove('dropped'), remove('holder'), put('taker', 1)]);
+    await finish();
+    expect(cloud.changes).toEqual(['App/holder', 'App/taker', 'App/dropped']);
+  });
+
   it('makes 64 calls at once and no more, and groups their entries in few slots', async () => {
     const steps = Array.from({ length: 200 }, (_, index) => put(`app-${index}`));
     const { cloud, finish, cluster } = await stage(steps);

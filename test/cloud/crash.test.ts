@@ -1,13 +1,10 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import { STSClient } from '@aws-sdk/client-sts';
-import type { HttpRequest } from '@smithy/types';
 import { expect, it, onTestFinished } from 'vitest';
+import { withAwsFaults } from '../support/aws-faults.ts';
 import { accountSpec, bucket, instance, network, withMoto } from '../support/cloud.ts';
-import { openCluster, type Cluster, type Process } from '../support/cluster.ts';
+import { openCluster, type Process } from '../support/cluster.ts';
 import { IN_CI, freezeAt, rehearse, seededRandom, shuffled, type Point } from '../support/faults.ts';
 import { filesOf } from '../support/installation.ts';
-import { callOf, startRelay } from '../support/moto-relay.ts';
-import type { Fault } from '../support/operations.ts';
+import { startRelay } from '../support/moto-relay.ts';
 import { contentsOf, idsOf, workOf } from './observations.ts';
 
 const files = filesOf([network(), instance(), bucket()]);
@@ -20,30 +17,6 @@ const RISKIEST = /^aws (Create\w+|Attach\w+|Associate\w+|PUT \?) #1$|^put cloud-
 
 const bothSides = (points: readonly Point[]) =>
   points.flatMap((point) => [['before', point] as const, ['after', point] as const]);
-
-/** Puts a process's calls to AWS through the same fault as its uses of the stores, so that they die with it. */
-function withAwsFaults(cluster: Cluster, endpoint: string): Cluster {
-  const faults = new AsyncLocalStorage<Fault | undefined>();
-  const transport = Object.getPrototypeOf(new STSClient().config.requestHandler);
-  const { handle } = transport;
-  transport.handle = function (request: HttpRequest, options: unknown) {
-    const fault = faults.getStore();
-    const perform = () => handle.call(this, request, options);
-    if (!fault || String(request.port) !== new URL(endpoint).port) return perform();
-    const url = `?${Object.keys(request.query ?? {})[0] ?? ''}`;
-    const { action } = callOf({ ...request, url }, request.body ?? '');
-    // Reads count as writes here, so that a rehearsal lists them too.
-    return fault({ store: 'aws', writes: true, names: [`aws ${action}`] }, perform);
-  };
-  onTestFinished(() => void (transport.handle = handle));
-  return {
-    ...cluster,
-    spawn(fault) {
-      const process = cluster.spawn(fault);
-      return { ...process, work: () => faults.run(fault, process.work) };
-    },
-  };
-}
 
 withMoto('an apply of a network, an instance and a bucket', (moto) => {
   it(

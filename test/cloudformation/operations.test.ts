@@ -338,6 +338,16 @@ withMoto('operations on a CloudFormation stack', (moto) => {
       expect((await rds.describeDBSnapshots({ SnapshotType: 'manual' })).DBSnapshots).toHaveLength(1);
     });
 
+    it("lets go of a resource that can't even be read, once it is told to retain it", async () => {
+      const { create, remove, news, aws } = await installTemplates(moto);
+      const { StackId } = await create(template({ A: parameter('/a') }));
+      aws.intercept = refusing('GetParameters');
+      expect((await remove()).StackStatus).toBe('DELETE_FAILED');
+      expect((await remove({ RetainResources: ['A'] })).StackStatus).toBe('DELETE_COMPLETE');
+      expect((await news(StackId)).at(-2)).toMatchObject({ ResourceStatus: 'DELETE_SKIPPED' });
+      expect(await valuesIn(moto)).toEqual({ '/a': 'one' });
+    });
+
     it('goes on tracking what it could not delete, until it is deleted or retained', async () => {
       const { create, update, remove, resources, aws } = await installTemplates(moto);
       await create(template({ A: parameter('/a'), B: parameter('/b'), C: parameter('/c') }));

@@ -10,6 +10,18 @@ import { appendNews, type StackEvent } from './event-log.ts';
 /** The part of an operation that one revision carries out. */
 export type Stage = 'create' | 'update' | 'undo-create' | 'undo-update' | 'delete';
 
+/** How a stage ended. */
+export interface StageEnd {
+  readonly succeeded: boolean;
+  /** Something may have changed. */
+  readonly touched: boolean;
+  /** A resource stood in the way, and not the gate or an approver. */
+  readonly resourceFailed?: boolean;
+  /** The cleanup phase has been told already. */
+  readonly cleaned?: boolean;
+  readonly reason?: string;
+}
+
 export interface Operation {
   readonly id: string;
   readonly job: JobId;
@@ -18,13 +30,15 @@ export interface Operation {
   readonly stage: Stage;
   /** The number that the stage's revision has, or will have. Nothing else makes revisions of this stack. */
   readonly revision: number;
+  /** The gate made no revision for the stage, and no worker may ask it for one again. */
+  readonly end?: StageEnd;
   /** Of the change set's plan. */
   readonly expectedHash?: string;
   readonly onFailure?: 'ROLLBACK' | 'DO_NOTHING' | 'DELETE';
   readonly retainExceptOnCreate?: boolean;
   /** Logical paths that a deletion retains, or that a rollback skips. */
   readonly spared?: readonly string[];
-  /** What a deletion returns to, if it ends before it has touched anything. */
+  /** What a deletion returns to, if it is refused before it has touched anything. */
   readonly formerStatus?: StackStatus;
 }
 
@@ -59,6 +73,8 @@ export interface TemplateStack {
   readonly stable?: { readonly deployment: string; readonly outcome: string };
   /** Something may have changed since `stable`. */
   readonly dirty?: boolean;
+  /** The last operation skipped a resource or couldn't delete one, so even the same template has work to do. */
+  readonly looseEnds?: boolean;
   /** The client tokens of the last operations, newest first. */
   readonly tokens: readonly { readonly token: string; readonly action: string }[];
 }
@@ -83,27 +99,45 @@ export async function nextRevision(table: Table, stack: TemplateStack): Promise<
   return (found?.id === stack.id ? (found.head?.header.number ?? 0) : 0) + 1;
 }
 
+export const LONGEST_REASON = 2000;
+
+/** A stack as it was read. One with no etag is a draft. */
+export interface Standing {
+  readonly stack: TemplateStack;
+  readonly etag: string | undefined;
+}
+
+/** Throws `Contention` if the stack has changed since it was read. */
+export async function amend(
+  table: Table,
+  { stack, etag }: Standing,
+  changes: Partial<TemplateStack>,
+): Promise<void> {
+  const key = liveKey(stack.account, stack.name);
+  await table.swap(TEMPLATE_STACK, key, etag ? { etag } : undefined, { ...stack, ...changes });
+}
+
 type Transition = Partial<TemplateStack> & Pick<TemplateStack, 'status'>;
 
 /** Moves a stack to its next status, with the event that says so. Throws `Contention` if it has moved already. */
 export async function transition(
   table: Table,
-  { stack, etag }: { readonly stack: TemplateStack; readonly etag: string | undefined },
+  { stack, etag }: Standing,
   at: string,
   changes: Transition,
   leading: readonly StackStatus[] = [],
-): Promise<Stored<TemplateStack>> {
+): Promise<void> {
   await appendNews(table, stack);
   const token = (changes.operation ?? stack.operation)?.token;
+  const reason = changes.reason?.slice(0, LONGEST_REASON);
   const news = [...leading, changes.status].map((status) => ({
     at,
     path: '',
     status,
-    reason: status === changes.status ? changes.reason : undefined,
+    reason: status === changes.status ? reason : undefined,
     token,
   }));
-  const next = { ...stack, reason: undefined, ...changes, serial: stack.serial + 1, news };
-  return table.swap(TEMPLATE_STACK, liveKey(stack.account, stack.name), etag ? { etag } : undefined, next);
+  await amend(table, { stack, etag }, { ...changes, reason, serial: stack.serial + 1, news });
 }
 
 /** Frees the name of a deleted stack, which is known by its id from then on. */

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { timestamp } from '../../model/clock.ts';
+import type { Verb } from '../../model/grant.ts';
 import { leaseMs, type Engine } from '../../stacks/engine.ts';
 import { requireApplyEnabled } from '../../stacks/gate/stops.ts';
-import { jobId, type JobId } from '../../stacks/jobs/jobs.ts';
+import { jobId, LATE_WRITES_MS, type JobId } from '../../stacks/jobs/jobs.ts';
 import type { TemplateTask } from '../../stacks/jobs/tasks.ts';
+import { Contention } from '../../store/contention.ts';
 import { stackArn } from '../arn.ts';
 import { CloudFormationError, invalid } from '../error.ts';
 import { Deployment, type Documents, type Face, type Source } from '../records/deployment.ts';
@@ -15,19 +17,13 @@ import {
   TEMPLATE_STACK,
   transition,
   type Operation,
+  type Standing,
   type TemplateStack,
 } from '../records/stack-record.ts';
 import { IN_PROGRESS } from '../work/next-status.ts';
 import { requireOnAccount, requireOnStack, type Call } from './caller.ts';
-import type { Verb } from '../../model/grant.ts';
 
 const TOKENS_KEPT = 25;
-
-/** A stack as it was read. One with no etag is a draft. */
-export interface Standing {
-  readonly stack: TemplateStack;
-  readonly etag: string | undefined;
-}
 
 /** The stack of that name, or a draft of one. */
 export async function standingOrDraft(call: Call, verb: Verb, name: string): Promise<Standing> {
@@ -81,9 +77,12 @@ export async function withJob(
   );
   try {
     await write(job.id);
-  } finally {
-    await job.pause(0);
+  } catch (error) {
+    // A write that reports an error may be still on its way, and would then find its job gone.
+    await job.pause(error instanceof Contention ? 0 : engine.clock.now() + LATE_WRITES_MS);
+    throw error;
   }
+  await job.pause(0);
 }
 
 interface Beginning {

@@ -19,15 +19,8 @@ import {
   type ChangeSet,
 } from '../records/change-set-record.ts';
 import { Deployment } from '../records/deployment.ts';
-import { transition, type TemplateStack } from '../records/stack-record.ts';
-import {
-  beginOperation,
-  isRepeat,
-  requireUpdatable,
-  standingOrDraft,
-  withJob,
-  type Standing,
-} from './begin.ts';
+import { transition, type Standing, type TemplateStack } from '../records/stack-record.ts';
+import { beginOperation, isRepeat, requireUpdatable, standingOrDraft, withJob } from './begin.ts';
 import { requireOnAccount, type Call } from './caller.ts';
 import { findStack, requireStack, rootOf } from './lookup.ts';
 import { breach, clientToken, newName, oneOf, required } from './members.ts';
@@ -123,11 +116,11 @@ async function standingFor(
     );
   }
   const found = await findStack(call, 'plan', reference);
-  if (found === undefined || found.stored.value.status === 'REVIEW_IN_PROGRESS')
+  if (found === undefined || found.stack.status === 'REVIEW_IN_PROGRESS')
     throw invalid(`Stack [${reference}] does not exist`);
-  const { value: stack, etag } = rootOf(found);
-  requireUpdatable(stack, true);
-  return { stack, etag };
+  const standing = rootOf(found);
+  requireUpdatable(standing.stack, true);
+  return standing;
 }
 
 async function findChangeSet(
@@ -144,9 +137,9 @@ async function findChangeSet(
   if (reference === undefined) requireOnAccount(call, verb);
   if (found === undefined && id === undefined) throw invalid(`Stack [${reference}] does not exist`);
   const stored =
-    found?.path === '' ? await table.get(CHANGE_SET, changeSetKey(found.stored.value.id, name)) : undefined;
+    found?.path === '' ? await table.get(CHANGE_SET, changeSetKey(found.stack.id, name)) : undefined;
   if (!found || !stored || (id ?? stored.value.id) !== stored.value.id) return undefined;
-  return { stack: found.stored.value, etag: found.stored.etag, stored };
+  return { stack: found.stack, etag: found.etag, stored };
 }
 
 export async function requireChangeSet(
@@ -264,15 +257,15 @@ export async function listChangeSets(
   call: Call,
   input: Aws.ListChangeSetsInput,
 ): Promise<Aws.ListChangeSetsOutput> {
-  const { stored, path } = await requireStack(call, 'read', input.StackName);
+  const { stack, path } = await requireStack(call, 'read', input.StackName);
   if (path !== '') return { Summaries: [] };
   const [after] = cursorIn(input.NextToken, /^([\w-]{1,128})$/);
-  const { items, last } = await call.engine.table.page(CHANGE_SET, changeSetsOf(stored.value.id), {
+  const { items, last } = await call.engine.table.page(CHANGE_SET, changeSetsOf(stack.id), {
     after,
     limit: PAGE_SIZE,
   });
   return {
-    Summaries: items.map(({ value }) => summaryOf(call, stored.value, value)),
+    Summaries: items.map(({ value }) => summaryOf(call, stack, value)),
     NextToken: last && tokenFor(last),
   };
 }

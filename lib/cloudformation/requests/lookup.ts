@@ -1,16 +1,14 @@
 import type { Verb } from '../../model/grant.ts';
-import type { Stored } from '../../store/table.ts';
 import { parseReference } from '../arn.ts';
 import { invalid, type CloudFormationError } from '../error.ts';
 import { resourceStates } from '../records/outcome.ts';
-import { deletedStacksOf, liveKey, TEMPLATE_STACK, type TemplateStack } from '../records/stack-record.ts';
+import { deletedStacksOf, liveKey, TEMPLATE_STACK, type Standing } from '../records/stack-record.ts';
 import { NESTED_STACK } from '../template/template.ts';
 import { requireOnStack, type Call } from './caller.ts';
 import { required } from './members.ts';
 
 /** A stack as clients see it: a root, or with a path, one that is nested in it. */
-export interface Found {
-  readonly stored: Stored<TemplateStack>;
+export interface Found extends Standing {
   readonly path: string;
 }
 
@@ -26,7 +24,7 @@ export async function findStack(
 ): Promise<Found | undefined> {
   const { name, id } = parseReference('stack', required('StackName', reference));
   const found = await lookUp(call, name, id);
-  requireOnStack(call, verb, found?.stored.value.name ?? name);
+  requireOnStack(call, verb, found?.stack.name ?? name);
   return found;
 }
 
@@ -37,9 +35,9 @@ export async function requireStack(call: Call, verb: Verb, reference: string | u
 }
 
 /** For a request that changes the stack. */
-export function rootOf({ stored, path }: Found): Stored<TemplateStack> {
-  if (path !== '') throw invalid(`A nested stack changes only with its root stack, ${stored.value.name}`);
-  return stored;
+export function rootOf({ stack, etag, path }: Found): Standing {
+  if (path !== '') throw invalid(`A nested stack changes only with its root stack, ${stack.name}`);
+  return { stack, etag };
 }
 
 async function lookUp(
@@ -61,12 +59,12 @@ async function lookUp(
   ]);
   for (const stored of [...live, deleted]) {
     if (stored === undefined || !roots.includes(stored.value.name)) continue;
-    const stack = stored.value;
+    const { value: stack, etag } = stored;
     if (id === undefined ? stack.status === 'DELETE_COMPLETE' : stack.id !== id) continue;
     const path = name.slice(stack.name.length + 1).replaceAll('-', '.');
-    if (name === stack.name || id !== undefined) return { stored, path };
+    if (name === stack.name || id !== undefined) return { stack, etag, path };
     const state = (await resourceStates(engine, stack)).get(path);
-    if (state?.type === NESTED_STACK && state.status !== 'DELETE_COMPLETE') return { stored, path };
+    if (state?.type === NESTED_STACK && state.status !== 'DELETE_COMPLETE') return { stack, etag, path };
   }
   return undefined;
 }

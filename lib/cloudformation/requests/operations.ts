@@ -1,19 +1,12 @@
 import type * as Aws from '@aws-sdk/client-cloudformation';
 import { CloudFormationError, invalid } from '../error.ts';
 import { resourceStates } from '../records/outcome.ts';
-import { isWhole, TEMPLATE_STACK, type TemplateStack } from '../records/stack-record.ts';
+import { amend, isWhole, plumblineName, type Standing, type TemplateStack } from '../records/stack-record.ts';
 import { NESTED_STACK } from '../template/template.ts';
 import { nestedName } from '../arn.ts';
 import { logicalIdOf, parentPath, stacksAround } from '../logical-path.ts';
 import { undoStage } from '../work/next-status.ts';
-import {
-  beginOperation,
-  isRepeat,
-  requireUpdatable,
-  standingOrDraft,
-  wrongState,
-  type Standing,
-} from './begin.ts';
+import { beginOperation, isRepeat, requireUpdatable, standingOrDraft, wrongState } from './begin.ts';
 import type { Call } from './caller.ts';
 import { findStack, requireStack, rootOf } from './lookup.ts';
 import { breach, clientToken, newName, oneOf } from './members.ts';
@@ -22,8 +15,7 @@ import { checkDeployment, roleOf, type Fetched } from './sent-template.ts';
 export const ON_FAILURE = ['DO_NOTHING', 'ROLLBACK', 'DELETE'] as const;
 
 async function standingOf(call: Call, reference: string | undefined): Promise<Standing> {
-  const { value: stack, etag } = rootOf(await requireStack(call, 'apply', reference));
-  return { stack, etag };
+  return rootOf(await requireStack(call, 'apply', reference));
 }
 
 export async function createStack(
@@ -58,7 +50,8 @@ export async function updateStack(
   if (isRepeat(stack, 'UpdateStack', token)) return { StackId: stack.arn };
   requireUpdatable(stack, input.DisableRollback === true);
   const deployment = await checkDeployment(call, stack, input);
-  if (deployment.isPresent && isWhole(stack.status)) throw invalid('No updates are to be performed.');
+  if (deployment.isPresent && isWhole(stack.status) && !stack.looseEnds)
+    throw invalid('No updates are to be performed.');
   const onFailure = input.DisableRollback ? 'DO_NOTHING' : undefined;
   await beginOperation(call, standing, {
     action: 'UpdateStack',
@@ -71,7 +64,7 @@ export async function updateStack(
 export async function deleteStack(call: Call, input: Aws.DeleteStackInput): Promise<object> {
   const found = await findStack(call, 'apply', input.StackName);
   if (found === undefined) return {};
-  const { value: stack, etag } = rootOf(found);
+  const { stack, etag } = rootOf(found);
   const { name, status } = stack;
   const token = clientToken('ClientRequestToken', input.ClientRequestToken);
   if (
@@ -80,7 +73,10 @@ export async function deleteStack(call: Call, input: Aws.DeleteStackInput): Prom
     status === 'DELETE_IN_PROGRESS'
   )
     return {};
-  if (stack.operation) throw invalid(`Stack [${name}] cannot be deleted while in status ${status}`);
+  if (stack.operation) {
+    const remedy = `To stop what it is doing: plumbline stack cancel ${plumblineName(stack)}`;
+    throw invalid(`Stack [${name}] cannot be deleted while in status ${status}. ${remedy}`);
+  }
   if (stack.terminationProtection)
     throw invalid(`Stack [${name}] cannot be deleted while TerminationProtection is enabled`);
   if (input.RetainResources?.length && status !== 'DELETE_FAILED')
@@ -144,11 +140,10 @@ export async function updateTerminationProtection(
   { StackName, EnableTerminationProtection: enabled }: Aws.UpdateTerminationProtectionInput,
 ): Promise<Aws.UpdateTerminationProtectionOutput> {
   if (enabled === undefined) throw breach('EnableTerminationProtection', 'not be null');
-  const stored = rootOf(await requireStack(call, 'apply', StackName));
-  const stack = stored.value;
+  const { stack, etag } = await standingOf(call, StackName);
   if (stack.status === 'DELETE_COMPLETE' || stack.status === 'DELETE_IN_PROGRESS')
     throw wrongState(stack, 'updated');
-  await call.engine.table.swap(TEMPLATE_STACK, stored, stored, { ...stack, terminationProtection: enabled });
+  await amend(call.engine.table, { stack, etag }, { terminationProtection: enabled });
   return { StackId: stack.arn };
 }
 

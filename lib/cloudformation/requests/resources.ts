@@ -6,7 +6,7 @@ import { logicalIdOf, parentPath } from '../logical-path.ts';
 import { eventPages, type StackEvent } from '../records/event-log.ts';
 import { resourceStates, type ResourceState } from '../records/outcome.ts';
 import { liveStacksOf, TEMPLATE_STACK, type TemplateStack } from '../records/stack-record.ts';
-import { publishEvents } from '../run-events.ts';
+import { publishEvents } from '../events/publish.ts';
 import { NESTED_STACK } from '../template/template.ts';
 import { may, type Call } from './caller.ts';
 import { requireStack } from './lookup.ts';
@@ -46,10 +46,7 @@ export async function describeStackResource(
   input: Aws.DescribeStackResourceInput,
 ): Promise<Aws.DescribeStackResourceOutput> {
   const id = required('LogicalResourceId', input.LogicalResourceId);
-  const {
-    stored: { value: stack },
-    path,
-  } = await requireStack(call, 'read', input.StackName);
+  const { stack, path } = await requireStack(call, 'read', input.StackName);
   const state = (await resourcesOf(call, stack, path)).find((each) => logicalIdOf(each.path) === id);
   if (state === undefined) throw invalid(`Resource ${id} does not exist for stack ${input.StackName}`);
   const detail = { LastUpdatedTimestamp: new Date(state.at), Metadata: state.metadata };
@@ -63,10 +60,7 @@ export async function describeStackResources(
   if (Boolean(StackName) === Boolean(PhysicalResourceId))
     throw invalid('Either StackName or PhysicalResourceId must be specified, but not both.');
   const reference = PhysicalResourceId ? await holderOf(call, PhysicalResourceId) : StackName;
-  const {
-    stored: { value: stack },
-    path,
-  } = await requireStack(call, 'read', reference);
+  const { stack, path } = await requireStack(call, 'read', reference);
   const states = (await resourcesOf(call, stack, path)).filter(
     (state) => !LogicalResourceId || logicalIdOf(state.path) === LogicalResourceId,
   );
@@ -93,10 +87,7 @@ export async function listStackResources(
   call: Call,
   input: Aws.ListStackResourcesInput,
 ): Promise<Aws.ListStackResourcesOutput> {
-  const {
-    stored: { value: stack },
-    path,
-  } = await requireStack(call, 'read', input.StackName);
+  const { stack, path } = await requireStack(call, 'read', input.StackName);
   const { items, NextToken } = pageOf(await resourcesOf(call, stack, path), input.NextToken);
   return {
     StackResourceSummaries: items.map((state) => ({
@@ -113,10 +104,7 @@ export async function describeStackEvents(
   input: Aws.DescribeStackEventsInput,
 ): Promise<Aws.DescribeStackEventsOutput> {
   const { engine } = call;
-  const {
-    stored: { value: stack },
-    path,
-  } = await requireStack(call, 'read', input.StackName);
+  const { stack, path } = await requireStack(call, 'read', input.StackName);
   const [lastPage, lastIndex] = cursorIn(input.NextToken, /^(\d{14}-\d-\d{14}) (\d{1,6})$/);
   if (lastPage === undefined) await publishEvents(engine, stack);
   const names = namesOf(stack, path);

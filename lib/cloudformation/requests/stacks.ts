@@ -12,7 +12,8 @@ import {
   TEMPLATE_STACK,
   type TemplateStack,
 } from '../records/stack-record.ts';
-import { approvalWanted, CLEANING, publishEvents } from '../run-events.ts';
+import { approvalWanted, publishEvents } from '../events/publish.ts';
+import { CLEANING } from '../events/teller.ts';
 import type { ResolvedParameter } from '../template/compiled.ts';
 import { NESTED_STACK } from '../template/template.ts';
 import { may, type Call } from './caller.ts';
@@ -43,7 +44,7 @@ export function parametersOf(
 export const tagsOf = ({ tags }: Face): Aws.Tag[] =>
   Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
 
-export async function faceOf({ archive }: Engine, { deployment }: TemplateStack): Promise<Face> {
+async function faceOf({ archive }: Engine, { deployment }: TemplateStack): Promise<Face> {
   return deployment === undefined ? NO_FACE : new Deployment(archive, deployment).face();
 }
 
@@ -111,7 +112,7 @@ async function withProgress(engine: Engine, stack: TemplateStack): Promise<Templ
   const { stage } = stack.operation;
   const { revision, tally } = await publishEvents(engine, stack);
   if (revision?.header.status === 'pending_approval')
-    return { ...stack, reason: approvalWanted(stack, revision) };
+    return { ...stack, reason: approvalWanted(engine, stack, revision) };
   const cleans = tally?.cleaning && (stage === 'update' || stage === 'undo-update');
   return cleans ? { ...stack, status: CLEANING[stage], reason: undefined } : stack;
 }
@@ -122,8 +123,8 @@ export async function describeStacks(
 ): Promise<Aws.DescribeStacksOutput> {
   const { engine } = call;
   if (StackName) {
-    const { stored, path } = await requireStack(call, 'read', StackName);
-    return { Stacks: await describe(engine, await withProgress(engine, stored.value), path) };
+    const { stack, path } = await requireStack(call, 'read', StackName);
+    return { Stacks: await describe(engine, await withProgress(engine, stack), path) };
   }
   const [after] = cursorIn(NextToken, /^([\w-]{1,128})$/);
   const { stacks, last } = await readPage(call, liveStacksOf(call.account.name), after);

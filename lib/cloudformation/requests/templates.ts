@@ -15,8 +15,8 @@ const STAGES = ['Original', 'Processed'] as const;
 
 /** Absent for a stack that is only in review. */
 async function templateOf(call: Call, reference: string | undefined): Promise<string | undefined> {
-  const { stored, path } = await requireStack(call, 'read', reference);
-  const id = stored.value.deployment;
+  const { stack, path } = await requireStack(call, 'read', reference);
+  const id = stack.deployment;
   if (id === undefined) return undefined;
   const deployment = new Deployment(call.engine.archive, id);
   const { text, templates } = await deployment.source();

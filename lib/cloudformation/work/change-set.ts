@@ -18,6 +18,7 @@ import { Deployment } from '../records/deployment.ts';
 import {
   isWhole,
   liveKey,
+  LONGEST_REASON,
   plumblineName,
   TEMPLATE_STACK,
   type TemplateStack,
@@ -29,7 +30,6 @@ type Result = Pick<ChangeSet, 'status' | 'reason' | 'hash'>;
 
 /** The CDK looks for the first sentence, and the AWS CLI for either. */
 const NO_CHANGES = "The submitted information didn't contain changes. No updates are to be performed.";
-const LONGEST_REASON = 2000;
 
 /** Plans a change set. It changes nothing in AWS, so it may be repeated. */
 export async function workOnChangeSet(engine: Engine, task: ChangeSetTask, deadline: number): Promise<Pause> {

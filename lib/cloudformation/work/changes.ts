@@ -8,7 +8,7 @@ import { KNOWN_AFTER_APPLY, type Change, type FieldChange, type Plan } from '../
 import type { ResourcePlan } from '../../plan/cloud/resource-plan.ts';
 import { fateOf } from '../../plan/cloud/resource-plan.ts';
 import type { Planned } from '../../plan/planner.ts';
-import { nestedChanges, subjectOf, verbOf } from '../run-events.ts';
+import { nestedChanges, subjectOf, verbOf } from '../events/plan-terms.ts';
 import { NESTED_STACK } from '../template/template.ts';
 
 const ACTIONS = { CREATE: 'Add', UPDATE: 'Modify', DELETE: 'Remove' } as const;

@@ -1,6 +1,5 @@
 import type { StackStatus } from '@aws-sdk/client-cloudformation';
-import type { Operation, Stage, TemplateStack } from '../records/stack-record.ts';
-import type { StageEnd } from './verdict.ts';
+import type { Operation, Stage, StageEnd, TemplateStack } from '../records/stack-record.ts';
 
 export const IN_PROGRESS: Readonly<Record<Stage, StackStatus>> = {
   create: 'CREATE_IN_PROGRESS',
@@ -24,11 +23,11 @@ export const undoStage = ({ stable }: TemplateStack): Stage => (stable ? 'undo-u
 export function afterStage(
   stack: TemplateStack,
   { stage, onFailure = 'ROLLBACK', formerStatus }: Operation,
-  { succeeded, touched }: StageEnd,
+  { succeeded, touched, resourceFailed }: StageEnd,
 ): { readonly stage: Stage } | { readonly status: StackStatus } {
   const [complete, failed] = ENDS[stage];
   if (succeeded) return { status: complete };
-  if (stage === 'delete') return { status: (touched ? undefined : formerStatus) ?? failed };
+  if (stage === 'delete') return { status: (touched || resourceFailed ? undefined : formerStatus) ?? failed };
   if (stage !== 'create' && stage !== 'update') return { status: failed };
   if (onFailure === 'DO_NOTHING') return { status: failed };
   return { stage: onFailure === 'DELETE' ? 'delete' : undoStage(stack) };

@@ -4,7 +4,7 @@ import { submit } from '../../stacks/gate/gate.ts';
 import { situationOf } from '../../stacks/gate/situation.ts';
 import { expireLater } from '../../stacks/jobs/expiry.ts';
 import type { TemplateOperationTask } from '../../stacks/jobs/tasks.ts';
-import { findStack } from '../../stacks/records/stack-store.ts';
+import { findStack, STACK } from '../../stacks/records/stack-store.ts';
 import type { Pause } from '../../stacks/runs/runs.ts';
 import { untilUncontended } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
@@ -12,6 +12,7 @@ import { CHANGE_SET, changeSetsOf, deleteChangeSet } from '../records/change-set
 import { Deployment } from '../records/deployment.ts';
 import { outcomeKey } from '../records/outcome.ts';
 import {
+  amend,
   deletedStacksOf,
   isWhole,
   liveKey,
@@ -21,19 +22,22 @@ import {
   TEMPLATE_STACK,
   transition,
   type Operation,
+  type StageEnd,
   type TemplateStack,
 } from '../records/stack-record.ts';
-import { CLEANING, publishEvents, revisionOf } from '../run-events.ts';
+import { publishEvents } from '../events/publish.ts';
+import { CLEANING } from '../events/teller.ts';
 import { afterStage, IN_PROGRESS } from './next-status.ts';
 import { ensureStack, reasonOf, sessionFor } from './preparation.ts';
 import { settle } from './settlement.ts';
 import { submissionFor } from './submissions.ts';
-import { judge, type StageEnd } from './verdict.ts';
+import { judge } from './verdict.ts';
 
 /** The end of a revision wakes the job. This is in case that word is lost. */
 const LOOK_AGAIN_MS = 10 * 60_000;
 /** For a reader who has the stack's record from a moment ago. */
 const BLOBS_LINGER_MS = 10 * 60_000;
+const NOTHING_TO_DO: StageEnd = { succeeded: true, touched: false };
 
 /** Moves an operation on from wherever it stands. Every part can be repeated, so a worker may die anywhere in it. */
 export async function workOnOperation(
@@ -41,37 +45,54 @@ export async function workOnOperation(
   task: TemplateOperationTask,
   deadline: number,
 ): Promise<Pause> {
-  const { table, clock } = engine;
-  for (;;) {
-    const stored = await table.get(TEMPLATE_STACK, liveKey(task.account, task.name));
-    const operation = stored?.value.operation;
-    if (stored === undefined || operation?.id !== task.id) {
-      await untilUncontended(() => clearUp(engine, task));
-      return undefined;
-    }
-    if (clock.now() >= deadline) return { resumeAt: clock.now() };
-
-    const stack = stored.value;
-    const { revision, tally } = await publishEvents(engine, stack);
-    if (revision?.header.status === 'pending_approval' || revision?.header.status === 'applying')
-      return { resumeAt: clock.now() + LOOK_AGAIN_MS };
-    const end = revision
-      ? await judge(engine, stack, operation, revision, tally)
-      : await begin(engine, stack, operation, deadline);
-    if (end) await conclude(engine, stored, operation, end);
+  const { clock } = engine;
+  while (clock.now() < deadline) {
+    const state = await untilUncontended(() => advance(engine, task, deadline));
+    if (state === 'ended') return undefined;
+    if (state === 'waiting') return { resumeAt: clock.now() + LOOK_AGAIN_MS };
   }
+  return { resumeAt: clock.now() };
 }
 
-/** Hands the stage to the gate. Gives its end if that made no revision and never will. */
+async function advance(
+  engine: Engine,
+  task: TemplateOperationTask,
+  deadline: number,
+): Promise<'moved' | 'waiting' | 'ended'> {
+  const { table } = engine;
+  const stored = await table.get(TEMPLATE_STACK, liveKey(task.account, task.name));
+  const operation = stored?.value.operation;
+  if (stored === undefined || operation?.id !== task.id) {
+    await clearUp(engine, task);
+    return 'ended';
+  }
+
+  const stack = stored.value;
+  if (operation.end) await fenceGate(engine, stack);
+  const { revision, tally } = await publishEvents(engine, stack);
+  if (revision?.header.status === 'pending_approval' || revision?.header.status === 'applying')
+    return 'waiting';
+  const end = revision ? await judge(engine, stack, operation, revision, tally) : operation.end;
+  if (end) await conclude(engine, stored, operation, end);
+  else await begin(engine, stored, operation, deadline);
+  return 'moved';
+}
+
+/** Hands the stage to the gate. If that makes no revision, notes how the stage ends. */
 async function begin(
   engine: Engine,
-  stack: TemplateStack,
+  stored: Stored<TemplateStack>,
   operation: Operation,
   deadline: number,
-): Promise<StageEnd | undefined> {
+): Promise<void> {
+  const { table } = engine;
+  const stack = stored.value;
   const { stage, requester, job } = operation;
-  if (stage.startsWith('undo') && !stack.dirty) return { succeeded: true, touched: false };
   const name = plumblineName(stack);
+  const note = (end: StageEnd): Promise<void> =>
+    amend(table, { stack, etag: stored.etag }, { operation: { ...operation, end } });
+  if (stage.startsWith('undo') && !stack.dirty) return note(NOTHING_TO_DO);
+
   let etag: string | undefined;
   try {
     const session = await sessionFor(engine, stack, { requester, verb: 'apply', deadline });
@@ -79,17 +100,24 @@ async function begin(
     const submission = await submissionFor(session, stack, operation);
     const situation = await situationOf(engine, name);
     etag = situation.stored.etag;
-    // Another worker has made the revision meanwhile.
-    if ((situation.stack.head?.header.number ?? 0) >= operation.revision) return undefined;
+    const isMade = (situation.stack.head?.header.number ?? 0) >= operation.revision;
+    if (isMade || (await table.get(TEMPLATE_STACK, stored))?.etag !== stored.etag) return;
     const { noop } = await submit(session, situation, { ...submission, follower: job });
-    return noop ? { succeeded: true, touched: false } : undefined;
+    if (noop) await note(NOTHING_TO_DO);
   } catch (error) {
     const reason = reasonOf(error);
-    const overtaken = etag !== undefined && (await findStack(engine.table, name))?.etag !== etag;
-    return overtaken || (await revisionOf(engine, stack, operation))
-      ? undefined
-      : { succeeded: false, touched: false, reason };
+    const isOvertaken = etag !== undefined && (await findStack(table, name))?.etag !== etag;
+    if (!isOvertaken) await note({ succeeded: false, touched: false, reason });
   }
+}
+
+/**
+ * A worker that lost its lease may be only paused, on its way to a revision. Either it reads the gate's item after
+ * the stage's end was noted, and then sees that; or it has read it before, and this write makes its own fail.
+ */
+async function fenceGate({ table }: Engine, stack: TemplateStack): Promise<void> {
+  const stored = await findStack(table, plumblineName(stack));
+  if (stored) await table.swap(STACK, stored, stored, stored.value);
 }
 
 async function conclude(
@@ -106,7 +134,7 @@ async function conclude(
     await transition(table, { stack, etag }, at, {
       status: IN_PROGRESS[next.stage],
       reason: end.reason,
-      operation: { ...operation, ...next, revision: await nextRevision(table, stack) },
+      operation: { ...operation, ...next, end: undefined, revision: await nextRevision(table, stack) },
       deployment: stack.stable?.deployment ?? stack.deployment,
       dirty,
     });
@@ -124,7 +152,8 @@ async function conclude(
     at,
     {
       status,
-      reason: [end.reason, ...notes].filter(Boolean).join(' ').slice(0, 2000) || undefined,
+      reason: [end.reason, ...notes].filter(Boolean).join(' ') || undefined,
+      looseEnds: leavesLooseEnds(stack, operation, end) || undefined,
       operation: undefined,
       outcome: id,
       deletedAt: status === 'DELETE_COMPLETE' ? at : undefined,
@@ -134,6 +163,15 @@ async function conclude(
     },
     cleans ? [CLEANING[stage]] : [],
   );
+}
+
+function leavesLooseEnds(
+  { looseEnds = false }: TemplateStack,
+  { stage, spared }: Operation,
+  end: StageEnd,
+): boolean {
+  const isLeftOver = end.succeeded && end.reason !== undefined;
+  return isLeftOver || spared !== undefined || (looseEnds && stage !== 'update');
 }
 
 /** After an operation, or in place of one whose request died: lets go of what the stack no longer names. */

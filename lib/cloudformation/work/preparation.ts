@@ -20,7 +20,8 @@ export const WHOLE_STACK: PlanOptions = { prune: true, allowMassPrune: true, con
 
 /** The message of a refusal. Any other error is thrown again, so that the job is tried later. */
 export function reasonOf(error: unknown): string {
-  if (error instanceof PlumblineError || error instanceof CloudFormationError) return error.message;
+  if (error instanceof CloudFormationError) return error.message;
+  if (error instanceof PlumblineError && error.code !== 'internal_error') return error.message;
   throw error;
 }
 

@@ -8,21 +8,11 @@ import type { RevisionRecord } from '../../stacks/records/stack-store.ts';
 import { stacksAround } from '../logical-path.ts';
 import { appendPage, EVENTS_PER_PAGE, type StackEvent, type Tally } from '../records/event-log.ts';
 import { resourceStates, type ResourceState } from '../records/outcome.ts';
-import type { Operation, TemplateStack } from '../records/stack-record.ts';
-import { nestedChanges, subjectOf, verbOf } from '../run-events.ts';
+import type { Operation, StageEnd, TemplateStack } from '../records/stack-record.ts';
+import { nestedChanges, subjectOf, verbOf } from '../events/plan-terms.ts';
 import { NESTED_STACK } from '../template/template.ts';
 
-/** How a stage ended. */
-export interface StageEnd {
-  readonly succeeded: boolean;
-  /** Something may have changed. */
-  readonly touched: boolean;
-  /** The cleanup phase has been told already. */
-  readonly cleaned?: boolean;
-  readonly reason?: string;
-}
-
-const LONGEST_REASON = 1000;
+const LONGEST_ERROR = 1000;
 const DEEDS = {
   create: 'create',
   update: 'update',
@@ -78,8 +68,8 @@ export async function judge(
   const names = [...refused.map(({ name }) => name), ...(tally?.failed ?? []), ...(tally?.undeleted ?? [])];
   const blame =
     names.length > 0 && `The following resource(s) failed to ${DEEDS[stage]}: [${names.join(', ')}].`;
-  const reason = [header.error, blame].filter(Boolean).join(' ').slice(0, LONGEST_REASON);
-  return { succeeded: false, touched, reason };
+  const reason = [header.error, blame].filter(Boolean).join(' ');
+  return { succeeded: false, touched, resourceFailed: names.length > 0, reason };
 }
 
 type Told = Omit<StackEvent, 'at'>;
@@ -90,7 +80,7 @@ function errorEvent(change: Change, isDeclared: boolean, type: unknown): Told {
     ...subject,
     type: typeof type === 'string' ? type : change.resources?.[0]?.type,
     status: `${isDeclared ? verbOf(change) : 'DELETE'}_FAILED`,
-    reason: change.reason?.slice(0, LONGEST_REASON),
+    reason: change.reason?.slice(0, LONGEST_ERROR),
   };
 }
 

@@ -141,7 +141,7 @@ function nodesOf(change: Planned): Node[] {
 
 function checkOf(change: Planned): Node[] {
   const { existing } = change.plan;
-  if (existing?.tracked.id === undefined || change.document.refusal) return [];
+  if (existing?.tracked.id === undefined || existing.unread || change.document.refusal) return [];
   const { tracked, live } = existing;
   const call: CloudCall = {
     type: 'cloud',

@@ -80,7 +80,7 @@ export class CloudPlanner {
   }
 
   #admit({ item: { key }, record, wanted, refusal }: CloudSubject, noDeploy = false): void {
-    const why = refusal ?? unread(record, this.#facts.view);
+    const why = refusal ?? (this.#wishes.retains(key) ? undefined : unread(record, this.#facts.view));
     if (why) this.#refusals.set(key, why);
     else if (noDeploy && wanted?.resources.some(({ deploys }) => deploys)) this.#heldBack.add(key);
     else this.#active.add(key);

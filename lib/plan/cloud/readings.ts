@@ -20,9 +20,13 @@ export function unread({ resources }: CloudRecord, view: AwsView): Refusal | und
   });
 }
 
-/** For a resource of a record that isn't `unread`. */
+/** For a resource of a record that isn't `unread`, or one that is to be retained whatever it is. */
 export function existingOf(tracked: TrackedResource, view: AwsView): Existing {
   const seen = own(view.resources, tracked.token);
   const live = seen && 'properties' in seen ? seen : undefined;
-  return { tracked: { ...tracked, id: live?.id ?? tracked.id }, live };
+  return {
+    tracked: { ...tracked, id: live?.id ?? tracked.id },
+    live,
+    unread: seen !== null && live === undefined,
+  };
 }

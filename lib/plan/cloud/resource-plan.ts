@@ -15,6 +15,8 @@ import type { TypeRules } from './type-rules.ts';
 export interface Existing {
   readonly tracked: TrackedResource;
   readonly live: LiveResource | undefined;
+  /** It is to be retained and couldn't be read, so it may well be there. */
+  readonly unread?: boolean;
 }
 
 export interface Wanted {
@@ -104,7 +106,8 @@ function replacementCause(
 export function planDropped(existing: Existing): ResourcePlan {
   const { name, type, condition } = existing.tracked;
   const plan = { name, type, existing, differences: [] };
-  if (existing.live === undefined) return { ...plan, action: 'forget', reason: 'It is gone already' };
+  if (existing.live === undefined && !existing.unread)
+    return { ...plan, action: 'forget', reason: 'It is gone already' };
   if (fateOf({ action: 'delete', existing }) === 'retain')
     return { ...plan, action: 'forget', reason: 'It is retained in the account' };
   return {

@@ -17,6 +17,11 @@ export class TemplateWishes {
     this.#earlier = undo && new Set([...undo.inService, ...undo.leftOver]);
   }
 
+  /** Whether its resources are let go of as they are, so that it doesn't matter if they can't be read. */
+  retains(key: Key): boolean {
+    return this.#retained.has(key);
+  }
+
   /** The resource that the undone operation replaced, as it is once it is back in service. */
   reinstated({ resources }: CloudRecord, name: string): TrackedResource | undefined {
     const deposed = resources.find(
@@ -27,7 +32,7 @@ export class TemplateWishes {
 
   /** A resource that is no longer wanted, with the policies that it leaves under. */
   leaving(key: Key, tracked: TrackedResource, displaced: boolean): TrackedResource {
-    if (this.#retained.has(key)) return { ...tracked, retain: true, onReplace: 'retain' };
+    if (this.retains(key)) return { ...tracked, retain: true, onReplace: 'retain' };
     if (this.#earlier === undefined || this.#earlier.has(tracked.token)) return tracked;
     return {
       ...tracked,

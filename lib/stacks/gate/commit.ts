@@ -5,7 +5,7 @@ import { Contention } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
 import { leaseMs, type Engine, type Session } from '../engine.ts';
 import { currentAnswer } from '../operations/history.ts';
-import { jobId } from '../jobs/jobs.ts';
+import { jobId, LATE_WRITES_MS } from '../jobs/jobs.ts';
 import { failed, stopWaiting } from './pending.ts';
 import { workOnRevision } from '../runs/revision-job.ts';
 import { copyOut } from '../records/revision-store.ts';
@@ -14,9 +14,6 @@ import type { RevisionTask } from '../jobs/tasks.ts';
 import { workInRequest } from '../jobs/work.ts';
 
 export const SUPERSEDED: Refusal = { code: 'plan_superseded', message: 'A later apply replaced it' };
-
-/** Longer than the function that serves a request lives. */
-const LATE_WRITES_MS = 60_000;
 
 export function overtaken(name: string): PlumblineError {
   return new PlumblineError('stack_locked', `The stack ${name} changed while this was planned; try again`);

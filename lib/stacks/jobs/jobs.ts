@@ -36,6 +36,9 @@ export interface HeldJob {
 /** The sort key of a job's row: its time, then its name. It is also the whole of a queue message. */
 export type JobId = string;
 
+/** Longer than the function that serves a request lives. */
+export const LATE_WRITES_MS = 60_000;
+
 const JOB = new Format<JobRow>('job', 1);
 const JOB_ID = /^\d{14}#[\w.#-]{1,200}$/;
 export const SHARDS = 4;

@@ -1,35 +1,13 @@
-import { readSlots, type JournalSlot } from '../apply/journal.ts';
-import type { StepEntry } from '../apply/progress.ts';
-import { costMove } from '../model/cost.ts';
-import { ID } from '../model/expression.ts';
-import { own } from '../model/json.ts';
-import { keyOf, type Key } from '../model/key.ts';
-import type { Change, Plan, ResourceChange } from '../model/plan.ts';
-import { CDK_METADATA } from '../plan/cloud/lowerings/template-resource.ts';
-import type { Engine } from '../stacks/engine.ts';
-import { findRevision, RevisionBlobs } from '../stacks/records/revision-store.ts';
-import { findStack, type RevisionRecord } from '../stacks/records/stack-store.ts';
-import { sortable } from '../store/table.ts';
-import { stacksAround } from './logical-path.ts';
-import {
-  appendNews,
-  appendPage,
-  EVENTS_PER_PAGE,
-  lastTally,
-  type StackEvent,
-  type Tally,
-} from './records/event-log.ts';
-import { plumblineName, type Operation, type TemplateStack } from './records/stack-record.ts';
-import { NESTED_STACK } from './template/template.ts';
-
-export type Verb = 'CREATE' | 'UPDATE' | 'DELETE';
-
-/** How far the stage under way has come. */
-export interface Progress {
-  readonly revision?: RevisionRecord;
-  /** Absent until the run has begun. */
-  readonly tally?: Tally;
-}
+import type { JournalSlot } from '../../apply/journal.ts';
+import type { StepEntry } from '../../apply/progress.ts';
+import { ID } from '../../model/expression.ts';
+import { own } from '../../model/json.ts';
+import { keyOf, type Key } from '../../model/key.ts';
+import type { Change, Plan, ResourceChange } from '../../model/plan.ts';
+import { EVENTS_PER_PAGE, type StackEvent, type Tally } from '../records/event-log.ts';
+import type { Operation } from '../records/stack-record.ts';
+import { NESTED_STACK } from '../template/template.ts';
+import { nestedChanges, subjectOf, verbOf } from './plan-terms.ts';
 
 const NAMED_FAILURES = 20;
 const REPLACING = 'Requested update requires the creation of a new physical resource; hence creating one.';
@@ -38,104 +16,13 @@ export const CLEANING = {
   'undo-update': 'UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS',
 } as const;
 
-/**
- * Stores the events that the stack and its run's journal have come to. The worker and every reader call this, and
- * each page follows from the one before, so all agree on them and none is seen out of order.
- */
-export async function publishEvents(engine: Engine, stack: TemplateStack): Promise<Progress> {
-  const { table, archive } = engine;
-  const { operation } = stack;
-  await appendNews(table, stack);
-  const revision = operation && (await revisionOf(engine, stack, operation));
-  if (!operation || !revision) return {};
-
-  let plan: Promise<Plan> | undefined;
-  const planned = (): Promise<Plan> => (plan ??= new RevisionBlobs(archive, revision.id).plan());
-  let tally = await lastTally(table, stack);
-  if (tally === undefined && revision.header.expires_at !== undefined) {
-    const reason = approvalWanted(stack, revision, await planned());
-    const event = {
-      at: revision.header.created_at,
-      path: '',
-      status: stack.status,
-      reason,
-      token: operation.token,
-    };
-    await appendPage(table, stack, 'approval', 0, { events: [event] });
-  }
-
-  let teller: Teller | undefined;
-  while (revision.run !== undefined) {
-    const told = tally?.slots ?? 0;
-    const { items } = await readSlots(table, revision.run, { after: sortable(told), limit: EVENTS_PER_PAGE });
-    if (items.length === 0) break;
-    teller ??= new Teller(operation, await planned());
-    await appendPage(
-      table,
-      stack,
-      'journal',
-      told,
-      teller.page(
-        tally,
-        items.map(({ value }) => value),
-      ),
-    );
-    // A rival's page may have taken that place, and may end elsewhere.
-    tally = await lastTally(table, stack);
-  }
-  return { revision, tally };
-}
-
-export async function revisionOf(
-  { table }: Engine,
-  stack: TemplateStack,
-  { revision }: Operation,
-): Promise<RevisionRecord | undefined> {
-  const found = (await findStack(table, plumblineName(stack)))?.value;
-  return findRevision(table, found?.id === stack.id ? found : { id: stack.id }, revision);
-}
-
-export function approvalWanted(stack: TemplateStack, { header }: RevisionRecord, plan?: Plan): string {
-  const bill = plan?.cost ? ` Monthly cost: ${costMove(plan.cost)}.` : '';
-  const command = `plumbline approve ${plumblineName(stack)} ${header.number}`;
-  return `Awaiting approval until ${header.expires_at}.${bill} To review it: ${command}`;
-}
-
-export const isWrite = ({ action }: ResourceChange): boolean =>
+const isWrite = ({ action }: ResourceChange): boolean =>
   action === 'create' || action === 'update' || action === 'replace';
-
-/** The resource that has the item's logical id, or had it last. */
-export function subjectOf({
-  name,
-  resources = [],
-}: Change): Pick<StackEvent, 'path' | 'physicalId'> & { type: string } {
-  return { path: name, type: resources[0]?.type ?? CDK_METADATA, physicalId: resources[0]?.id };
-}
-
-export function verbOf({ action, resources = [] }: Change): Verb {
-  const deed = resources[0]?.action ?? action;
-  if (deed === 'create') return 'CREATE';
-  return deed === 'delete' || deed === 'forget' ? 'DELETE' : 'UPDATE';
-}
-
-/** By logical path, outermost first: the nested stacks in which something changes. */
-export function nestedChanges({ changes }: Plan): Map<string, Verb> {
-  const actions = new Map<string, Set<Change['action']>>();
-  for (const { name, action } of changes)
-    for (const path of stacksAround(name)) actions.set(path, (actions.get(path) ?? new Set()).add(action));
-  return new Map(
-    [...actions].flatMap(([path, found]): [string, Verb][] => {
-      const only = found.size === 1 ? [...found][0] : undefined;
-      if (only === 'noop') return [];
-      return [[path, only === 'create' ? 'CREATE' : only === 'delete' ? 'DELETE' : 'UPDATE']];
-    }),
-  );
-}
 
 type Told = Omit<StackEvent, 'at' | 'token'>;
 
 /** Tells a journal in CloudFormation's words. */
-class Teller {
+export class Teller {
   readonly #operation: Operation;
   readonly #plan: Plan;
   readonly #changes: ReadonlyMap<Key, Change>;
