@@ -35,6 +35,10 @@ Resources:
               - dynamodb:GetResourcePolicy
               - dynamodb:ListTagsOfResource
               - ec2:Describe*
+              - ecr:DescribeRepositories
+              - ecr:GetLifecyclePolicy
+              - ecr:GetRepositoryPolicy
+              - ecr:ListTagsForResource
               - ecs:Describe*
               - ecs:List*
               - elasticache:Describe*
@@ -114,6 +118,8 @@ Resources:
               - ec2:AuthorizeSecurityGroupIngress
               - ec2:CreateInternetGateway
               - ec2:CreateNatGateway
+              - ec2:CreateNetworkAcl
+              - ec2:CreateNetworkAclEntry
               - ec2:CreateRoute
               - ec2:CreateRouteTable
               - ec2:CreateSecurityGroup
@@ -122,6 +128,8 @@ Resources:
               - ec2:CreateVpc
               - ec2:DeleteInternetGateway
               - ec2:DeleteNatGateway
+              - ec2:DeleteNetworkAcl
+              - ec2:DeleteNetworkAclEntry
               - ec2:DeleteRoute
               - ec2:DeleteRouteTable
               - ec2:DeleteSecurityGroup
@@ -141,6 +149,8 @@ Resources:
               - ec2:MonitorInstances
               - ec2:ReleaseAddress
               - ec2:ReplaceIamInstanceProfileAssociation
+              - ec2:ReplaceNetworkAclAssociation
+              - ec2:ReplaceNetworkAclEntry
               - ec2:ReplaceRoute
               - ec2:RevokeSecurityGroupEgress
               - ec2:RevokeSecurityGroupIngress
@@ -215,7 +225,6 @@ Resources:
             Action:
               - ecr:BatchGetImage
               - ecr:GetDownloadUrlForLayer
-              - ecr:GetRepositoryPolicy
               - ecr:SetRepositoryPolicy
               - iam:AddRoleToInstanceProfile
               - iam:AttachGroupPolicy
@@ -304,7 +313,7 @@ Resources:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       Path: /plumbline/
-      Description: What the direct drivers of tables, keys, parameters and messaging change.
+      Description: What the direct drivers of tables, repositories, keys, parameters and messaging change.
       PolicyDocument:
         Version: '2012-10-17'
         Statement:
@@ -321,6 +330,15 @@ Resources:
               - dynamodb:UpdateContributorInsights
               - dynamodb:UpdateTable
               - dynamodb:UpdateTimeToLive
+              - ecr:CreateRepository
+              - ecr:DeleteLifecyclePolicy
+              - ecr:DeleteRepository
+              - ecr:DeleteRepositoryPolicy
+              - ecr:PutImageScanningConfiguration
+              - ecr:PutImageTagMutability
+              - ecr:PutLifecyclePolicy
+              - ecr:TagResource
+              - ecr:UntagResource
               - events:DeleteRule
               - events:PutRule
               - events:PutTargets

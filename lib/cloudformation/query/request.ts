@@ -84,6 +84,8 @@ function inputOf(form: Form): EveryInput {
     Templates: templates && Object.fromEntries(templates),
     UsePreviousTemplate: form.flag('UsePreviousTemplate'),
   };
+  // `cdk bootstrap` always asks for this. Nothing is imported, so a name that is taken fails, and says so.
+  form.flag('ImportExistingResources');
   for (const [field, value] of form.rest)
     requireOnly({ [field.replace(/\..*/s, '')]: value !== 'false' && value !== '0' && value }, []);
   return input;

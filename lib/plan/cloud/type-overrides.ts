@@ -43,6 +43,7 @@ export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
     unique: [['PrivateIpAddress', 'SubnetId']],
   },
   'AWS::EC2::NatGateway': { unique: [['AllocationId'], ['PrivateIpAddress', 'SubnetId']] },
+  'AWS::EC2::NetworkAclEntry': { unique: [['RuleNumber', 'NetworkAclId', 'Egress']] },
   'AWS::EC2::Route': {
     unique: [
       ['DestinationCidrBlock', 'RouteTableId'],
@@ -58,6 +59,7 @@ export const OVERRIDES: Readonly<Record<string, TypeOverride>> = {
     unique: [['GroupId', ...RULE, 'SourcePrefixListId', 'SourceSecurityGroupId']],
   },
   'AWS::EC2::Subnet': { unique: [['CidrBlock', 'VpcId']] },
+  'AWS::EC2::SubnetNetworkAclAssociation': { unique: [['SubnetId']] },
   'AWS::EC2::SubnetRouteTableAssociation': { unique: [['SubnetId']] },
   'AWS::EC2::VPC': { replaces: { InstanceTenancy: (_, after) => after['InstanceTenancy'] === 'dedicated' } },
   'AWS::EC2::VPCGatewayAttachment': {

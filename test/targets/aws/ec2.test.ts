@@ -15,6 +15,7 @@ import { driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { tagMap } from '../../../lib/targets/aws/drivers/tags.ts';
 import { driverContract, onMoto } from './contract.ts';
 import { change, drifted, read, sessionAt } from './lifecycle.ts';
+import { leavesOthersAlone } from './taken-names.ts';
 
 const named = (Value: string) => ({ Tags: [{ Key: 'Name', Value }] });
 
@@ -124,6 +125,55 @@ onMoto('the EC2 drivers', (world) => {
     },
     untagged: true,
   });
+
+  const acl = async () => idOf('NetworkAcl', { VpcId: await vpc() });
+  const entry = async () => ({
+    NetworkAclId: await acl(),
+    RuleNumber: 100,
+    Protocol: 6,
+    RuleAction: 'allow',
+    CidrBlock: '0.0.0.0/0',
+    PortRange: { From: 443, To: 443 },
+  });
+  async function aclAssociation() {
+    const VpcId = await vpc();
+    const initial = { SubnetId: await subnet(VpcId), NetworkAclId: await idOf('NetworkAcl', { VpcId }) };
+    return { initial, replaced: { NetworkAclId: await idOf('NetworkAcl', { VpcId }) } };
+  }
+
+  driverContract(world, {
+    type: 'AWS::EC2::NetworkAcl',
+    given: async () => ({
+      initial: { VpcId: await vpc(), ...named('public') },
+      updated: named('open'),
+      replaced: { VpcId: await vpc() },
+    }),
+    attributes: ['Id'],
+    clientToken: 'ClientToken',
+  });
+
+  driverContract(world, {
+    type: 'AWS::EC2::NetworkAclEntry',
+    given: async () => ({
+      initial: await entry(),
+      updated: { RuleAction: 'deny', PortRange: { From: 22, To: 23 } },
+      replaced: { Egress: true },
+    }),
+    untagged: true,
+    ownId: true,
+  });
+  leavesOthersAlone(world, 'AWS::EC2::NetworkAclEntry', entry);
+
+  driverContract(world, {
+    type: 'AWS::EC2::SubnetNetworkAclAssociation',
+    given: aclAssociation,
+    untagged: true,
+  });
+  leavesOthersAlone(
+    world,
+    'AWS::EC2::SubnetNetworkAclAssociation',
+    async () => (await aclAssociation()).initial,
+  );
 
   driverContract(world, {
     type: 'AWS::EC2::EIP',

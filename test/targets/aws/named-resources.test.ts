@@ -53,6 +53,41 @@ onMoto('the drivers of buckets, roles, log groups and secrets', (world) => {
     attributes: ['Arn', 'RegionalDomainName'],
   });
 
+  const expiring = (countNumber: number) => ({
+    LifecyclePolicyText: JSON.stringify({
+      rules: [
+        {
+          rulePriority: 1,
+          selection: { tagStatus: 'any', countType: 'imageCountMoreThan', countNumber },
+          action: { type: 'expire' },
+        },
+      ],
+    }),
+  });
+  const pulling = (Service: string) => ({
+    Version: '2012-10-17',
+    Statement: [{ Effect: 'Allow', Principal: { Service }, Action: 'ecr:BatchGetImage' }],
+  });
+  driverContract(world, {
+    type: 'AWS::ECR::Repository',
+    given: () => ({
+      initial: {
+        ImageTagMutability: 'IMMUTABLE',
+        LifecyclePolicy: expiring(10),
+        RepositoryPolicyText: pulling('lambda.amazonaws.com'),
+        ...team('web'),
+      },
+      updated: {
+        ImageTagMutability: undefined,
+        ImageScanningConfiguration: { ScanOnPush: true },
+        LifecyclePolicy: expiring(20),
+        RepositoryPolicyText: undefined,
+      },
+      replaced: { RepositoryName: unique('images') },
+    }),
+    attributes: ['Arn', 'RepositoryUri'],
+  });
+
   describe('a bucket', () => {
     test('is never emptied', async () => {
       const made = await world.make('AWS::S3::Bucket', {});

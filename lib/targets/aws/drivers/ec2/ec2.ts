@@ -1,12 +1,14 @@
 import {
   CreateTagsCommand,
   DeleteTagsCommand,
+  DescribeTagsCommand,
   EC2Client,
   type Filter,
   type ResourceType,
   type TagSpecification,
 } from '@aws-sdk/client-ec2';
 import type { DriverContext } from '../../driver.ts';
+import type { ParentTags } from '../marked-creation.ts';
 import { syncTags, TOKEN_TAG, wantedTags, type TagChange, type Tagged } from '../tags.ts';
 
 export const ec2 = (context: DriverContext): EC2Client => context.aws.client(EC2Client);
@@ -34,3 +36,9 @@ export function retag(context: DriverContext, id: string, change: TagChange): Pr
       ec2(context).send(new DeleteTagsCommand({ Resources: [id], Tags: keys.map((Key) => ({ Key })) })),
   });
 }
+
+export const tagsOn = (context: DriverContext, id: string): ParentTags => ({
+  list: async () => (await ec2(context).send(new DescribeTagsCommand(where('resource-id', id)))).Tags,
+  set: (tag) => ec2(context).send(new CreateTagsCommand({ Resources: [id], Tags: [tag] })),
+  remove: (Key) => ec2(context).send(new DeleteTagsCommand({ Resources: [id], Tags: [{ Key }] })),
+});

@@ -14,6 +14,7 @@ export const SAME_IN_API = [
   'DeletionProtection',
   'Engine',
   'EngineVersion',
+  'ManageMasterUserPassword',
   'MasterUsername',
   'MasterUserPassword',
   'MultiAZ',
@@ -32,6 +33,7 @@ export const DEFAULTS: Partial<Properties> = {
   AutoMinorVersionUpgrade: true,
   BackupRetentionPeriod: 1,
   DeletionProtection: false,
+  ManageMasterUserPassword: false,
   MultiAZ: false,
 };
 
@@ -52,6 +54,7 @@ export function settingsOf(live: DBInstance, applied: JsonObject): JsonObject {
     DeletionProtection: live.DeletionProtection,
     Engine: asGiven(live.Engine, applied['Engine']),
     EngineVersion: asGiven(live.EngineVersion, applied['EngineVersion'], isReleaseOf),
+    ManageMasterUserPassword: live.MasterUserSecret !== undefined,
     MasterUsername: live.MasterUsername,
     MultiAZ: live.MultiAZ,
     PubliclyAccessible: live.PubliclyAccessible,

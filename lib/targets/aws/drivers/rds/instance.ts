@@ -44,10 +44,16 @@ async function modify(context: DriverContext, changes: ModifyDBInstanceMessage):
   await laterOn(OCCUPIED, rds(context).send(command));
 }
 
-function attributesOf({ DBInstanceArn, DbiResourceId = '', Endpoint }: DBInstance): Attributes {
+function attributesOf({
+  DBInstanceArn,
+  DbiResourceId = '',
+  Endpoint,
+  MasterUserSecret,
+}: DBInstance): Attributes {
   return {
     DBInstanceArn: required(DBInstanceArn),
     DbiResourceId,
+    ...(MasterUserSecret?.SecretArn && { 'MasterUserSecret.SecretArn': MasterUserSecret.SecretArn }),
     ...(Endpoint?.Address !== undefined && {
       'Endpoint.Address': Endpoint.Address,
       'Endpoint.Port': String(Endpoint.Port),

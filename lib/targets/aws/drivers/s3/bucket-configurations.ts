@@ -141,8 +141,13 @@ export const CONFIGURATIONS: {
   LoggingConfiguration: configuration({
     form: loggingOf,
     get: (s3, bucket) => s3.send(new GetBucketLoggingCommand(bucket)),
+    // The destination's policy is a resource of its own, which templates seldom make this bucket wait for.
     put: (s3, bucket, BucketLoggingStatus) =>
-      s3.send(new PutBucketLoggingCommand({ ...bucket, BucketLoggingStatus })),
+      laterOn(
+        /^InvalidTargetBucketForLogging.*permissions/,
+        s3.send(new PutBucketLoggingCommand({ ...bucket, BucketLoggingStatus })),
+        IAM_SPREADS_MS,
+      ),
     remove: (s3, bucket) => s3.send(new PutBucketLoggingCommand({ ...bucket, BucketLoggingStatus: {} })),
   }),
   NotificationConfiguration: configuration({

@@ -3,7 +3,7 @@ import {
   GetBucketPolicyCommand,
   PutBucketPolicyCommand,
 } from '@aws-sdk/client-s3';
-import type { Json } from '../../../../model/json.ts';
+import { isList, isObject, type Json } from '../../../../model/json.ts';
 import { Refused, type Driver, type DriverContext } from '../../driver.ts';
 import { unlessMissing } from '../absence.ts';
 import { policyText, readPolicy } from '../iam/policy-document.ts';
@@ -15,6 +15,17 @@ type Properties = { readonly Bucket: string; readonly PolicyDocument: Json };
 async function policyOn(context: DriverContext, bucket: string): Promise<string | undefined> {
   const call = s3(context).send(new GetBucketPolicyCommand(addressOf(context, bucket)));
   return (await unlessMissing(call, 'NoSuchBucketPolicy'))?.Policy;
+}
+
+/** S3 stores a list of one resource as that resource. An emulator may understand it only in that form. */
+function asStored(policy: Json): Json {
+  if (!isObject(policy) || !isList(policy['Statement'])) return policy;
+  const Statement = policy['Statement'].map((statement) =>
+    isObject(statement) && isList(statement['Resource']) && statement['Resource'].length === 1
+      ? { ...statement, Resource: statement['Resource'][0] }
+      : statement,
+  );
+  return { ...policy, Statement };
 }
 
 export const driver: Driver<Properties> = {
@@ -33,7 +44,7 @@ export const driver: Driver<Properties> = {
   async update(context, id, { PolicyDocument }) {
     const command = new PutBucketPolicyCommand({
       ...addressOf(context, id),
-      Policy: policyText(PolicyDocument),
+      Policy: policyText(asStored(PolicyDocument)),
     });
     await laterOn(/^MalformedPolicy: Invalid principal/, s3(context).send(command), IAM_SPREADS_MS);
   },
