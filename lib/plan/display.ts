@@ -44,7 +44,14 @@ export function toChange(item: Item, dependsOn: readonly Key[], longestValue: nu
 export function toResourceChange(plan: ResourcePlan, longestValue: number): ResourceChange {
   const { name, type, action, existing, differences, reason } = plan;
   const fields = unlessEmpty(differences.map((difference) => toField(difference, longestValue)));
-  return { name, type, action, id: existing?.live?.id, fields, reason };
+  return {
+    name,
+    type,
+    action,
+    id: existing?.unread ? existing.tracked.id : existing?.live?.id,
+    fields,
+    reason,
+  };
 }
 
 function unlessEmpty<Element>(list: readonly Element[] | undefined): Element[] | undefined {
