@@ -71,7 +71,8 @@ async function lossesOf(call: Call, stack: string, accepted: Accepted[], deadlin
 
   const losses = accepted.flatMap(({ revision, mark }) => {
     const found = revisions.find(({ number }) => number === revision);
-    return found?.status === 'applied' && found.git_ref === mark ? [] : `${stack}: revision ${revision}`;
+    const status = revision === accepted.length ? 'applied' : 'superseded';
+    return found?.status === status && found.git_ref === mark ? [] : `${stack}: revision ${revision}`;
   });
   if (revisions.length !== accepted.length || revisions[0]?.number !== accepted.length)
     losses.push(`${stack}: ${revisions.length} revisions from ${accepted.length} applies`);
