@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { SSM } from '@aws-sdk/client-ssm';
 import { expect, it } from 'vitest';
+import { ACTIONS } from '../../lib/cloudformation/actions.ts';
 import { withMoto } from '../support/cloud.ts';
 import { refusal } from '../support/installation.ts';
 import { clientOf, given, installTemplates, parameter, template, valuesIn } from './life-cycle.ts';
@@ -10,6 +12,11 @@ const WITH_VALUE = template(
   { A: parameter('/a', { Ref: 'Value' }, { Metadata: { Why: 'to test' } }) },
   { Description: 'One value', Parameters: { Value: { Type: 'String', Default: 'usual' } } },
 );
+
+it('lists in the docs the actions that are served', () => {
+  const table = /## Actions\n\n(.*?)\n\n/s.exec(readFileSync('docs/cloudformation.md', 'utf8'))?.[1];
+  expect(table?.match(/(?<=`)\w+(?=`)/g)?.toSorted()).toEqual(Object.keys(ACTIONS).toSorted());
+});
 
 withMoto('requests on CloudFormation stacks', (moto) => {
   it('refuses at once what is wrong, in the words that clients match on, and makes nothing', async () => {
