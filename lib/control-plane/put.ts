@@ -40,9 +40,9 @@ function checkBody(key: Key, body: Body): Body {
   const kind = KINDS[address.kind];
   const checked = checkSpec(address, body.spec);
   if ('issues' in checked) {
-    const tooLarge = checked.issues.some(({ code }) => code === 'limit_exceeded');
-    const code = tooLarge ? 'limit_exceeded' : 'invalid_document';
-    throw new PlumblineError(code, `The spec of ${key} is not valid`, checked);
+    const limit = checked.issues.find(({ code }) => code === 'limit_exceeded');
+    const message = `The spec of ${key} ${limit?.message ?? 'is not valid'}`;
+    throw new PlumblineError(limit?.code ?? 'invalid_document', message, checked);
   }
   if (body.secrets && !kind.secrets) throw new PlumblineError('invalid_request', `${key} can't hold secrets`);
   if (body.moved_from && (kind.isHost || !(kind.renamable || kind.parent)))

@@ -1,5 +1,5 @@
-const INSTANCE_KEY = /\[(?:"(?:[^"\\]|\\.)*"|[^\]"]*)\]/g;
-const MODULE_PATH = /^(?:module\.[^.[]+(?:\[(?:"(?:[^"\\]|\\.)*"|[^\]"]*)\])?\.)*/;
+const INSTANCE_KEY = /\[(?:"(?:[^"\\]|\\.)*"|[^[\]"]*)\]/g;
+const MODULE_PATH = /^(?:module\.[^.[]+(?:\[(?:"(?:[^"\\]|\\.)*"|[^[\]"]*)\])?\.)*/;
 
 /** `module.a[0].aws_instance.b["c"]` gives `module.a.aws_instance.b`. */
 export function withoutKeys(address: string): string {
@@ -8,7 +8,7 @@ export function withoutKeys(address: string): string {
 
 /** For each dotted step of an address, its key with the brackets, or `''`. */
 export function keysOf(address: string): string[] {
-  const steps = address.matchAll(/[^.[]+(\[(?:"(?:[^"\\]|\\.)*"|[^\]"]*)\])?/g);
+  const steps = address.matchAll(/[^.[]+(\[(?:"(?:[^"\\]|\\.)*"|[^[\]"]*)\])?/g);
   return [...steps].map(([, key = '']) => key);
 }
 

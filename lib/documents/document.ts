@@ -12,6 +12,7 @@ import type { Kind, SpecPath } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { checkLiteralSecrets } from './literal-secrets.ts';
 import { readMetadata } from './metadata.ts';
+import { PathSet } from './path-set.ts';
 import { formatPath } from './path.ts';
 import type { Variables } from './placeholders.ts';
 import { faultOfName, faultOfSize } from './resource.ts';
@@ -56,9 +57,9 @@ class DocumentReader {
   readonly #context: ReadContext;
   readonly #warnings: string[] = [];
   /** Places whose placeholder has an issue. What else is wrong with them only follows from that. */
-  readonly #unfilled = new Set<string>();
+  readonly #unfilled = new PathSet();
   /** Places that take an output. They are judged when a plan fills them. */
-  readonly #awaited = new Set<string>();
+  readonly #awaited = new PathSet();
   #faults = 0;
 
   constructor(document: ParsedMap, origin: Origin, context: ReadContext) {
@@ -114,7 +115,7 @@ class DocumentReader {
     const key = keyOf(address);
     if (this.#faults > 0) return { key, origin };
     const canonical = kind.canonical(resolved, address.name);
-    const takesOutputs = this.#awaited.size > 0;
+    const takesOutputs = !this.#awaited.isEmpty;
     if (takesOutputs && namesByOutput(kind, canonical, address.name))
       this.#report(['spec'], "an output can't name a resource, a host, a tag or a secret");
     if (!this.#withinLimits(canonical) || this.#faults > 0) return { key, origin };
@@ -199,7 +200,7 @@ class DocumentReader {
   #interpret(schema: TSchema, value: Parsed, at: SpecPath, kind?: Kind): Json {
     const report = (path: SpecPath, message: string): void => {
       this.#faults += 1;
-      this.#unfilled.add(JSON.stringify([...at, ...path]));
+      this.#unfilled.add([...at, ...path]);
       this.#context.findings.report(this.#origin, [...at, ...path], message);
     };
     return interpret(schema, value, {
@@ -208,15 +209,15 @@ class DocumentReader {
       awaits: (path, node) => {
         const fault = kind ? faultOfPlace(kind, path, node) : "can't come from an output";
         if (fault) report(path, fault);
-        else this.#awaited.add(JSON.stringify([...at, ...path]));
+        else this.#awaited.add([...at, ...path]);
       },
     });
   }
 
   #report(path: SpecPath, message: string, code?: Code, marks?: Marks): void {
-    if (this.#awaited.has(JSON.stringify(path)) && !marks) return;
+    if (this.#awaited.has(path) && !marks) return;
     this.#faults += 1;
-    if (!this.#unfilled.has(JSON.stringify(path)))
+    if (!this.#unfilled.has(path))
       this.#context.findings.report(this.#origin, path, message, code, marks);
   }
 

@@ -4,13 +4,11 @@ import type { Issue } from '../model/issue.ts';
 import { compareText } from '../model/json.ts';
 import type { SpecPath } from './kind.ts';
 import { formatPath } from './path.ts';
-import { locatorFor, type Locator } from './yaml/parse.ts';
+import { Places } from './yaml/places.ts';
 
 /** One document of a file. */
 export interface Origin {
   readonly file: SourceFile;
-  /** Its place among the file's parsed documents. */
-  readonly index: number;
   readonly line: number;
 }
 
@@ -22,7 +20,7 @@ const MOST_ISSUES = 10_000;
 /** Gathers the issues of one request. */
 export class Findings {
   readonly #issues: Issue[] = [];
-  readonly #locators = new Map<SourceFile, Locator>();
+  readonly #places = new Places();
   #count = 0;
 
   get count(): number {
@@ -41,7 +39,7 @@ export class Findings {
     marks?: Marks,
   ): void {
     if (this.#count++ >= MOST_ISSUES) return;
-    const position = this.#locatorOf(origin.file)(origin.index, path);
+    const position = this.#places.find(origin.file, origin.line, path);
     this.#issues.push({
       file: origin.file.name,
       ...position,
@@ -54,7 +52,7 @@ export class Findings {
 
   /** A place, for a message about another one. */
   describe(origin: Origin, path: SpecPath = []): string {
-    const { line } = path.length === 0 ? origin : this.#locatorOf(origin.file)(origin.index, path);
+    const { line } = path.length === 0 ? origin : this.#places.find(origin.file, origin.line, path);
     return `${origin.file.name}:${line}`;
   }
 
@@ -73,11 +71,5 @@ export class Findings {
     if (unlisted > 0)
       issues.push({ path: 'files', message: `and ${unlisted} more issues`, code: 'invalid_document' });
     return issues;
-  }
-
-  #locatorOf(file: SourceFile): Locator {
-    const locator = this.#locators.get(file) ?? locatorFor(file.content);
-    this.#locators.set(file, locator);
-    return locator;
   }
 }

@@ -108,10 +108,10 @@ function readFiles(
     aliasBytes += parsed.aliasBytes;
     checkAliasLimit(aliasBytes);
     for (const fault of parsed.faults) context.findings.add({ file: file.name, path: '', ...fault });
-    parsed.documents.forEach(({ value, line }, index) => {
-      const declaration = readDocument(value, { file, index, line }, context);
+    for (const { value, line } of parsed.documents) {
+      const declaration = readDocument(value, { file, line }, context);
       if (declaration) declarations.push(declaration);
-    });
+    }
   }
   return declarations;
 }

@@ -7,6 +7,7 @@ import { KINDS } from './kinds.ts';
 import { escapePlaceholders } from './placeholders.ts';
 import { childOf, REFINEMENT, type SchemaNode } from './schema/node.ts';
 import { whySecret } from './secret-scan.ts';
+import { slipInBareText } from './slips.ts';
 
 const DEFAULT_FILE = 'resources.yaml';
 
@@ -24,7 +25,7 @@ const NEEDS_ESCAPE = /[\u007F-\u00A0\u2028\u2029\uFEFF\uFFFD]/g;
 const NEEDS_QUOTES = /^\s|[^\S\n]\n|\n\s+$|[^\P{Cc}\n\t]|[\u00A0\u2028\u2029\uFEFF\uFFFD]/u;
 
 export function needsDoubleQuotes(text: string): boolean {
-  return NEEDS_QUOTES.test(text);
+  return NEEDS_QUOTES.test(text) || slipInBareText(text) !== undefined;
 }
 
 /** For text whose every such character is inside double quotes. */
@@ -40,7 +41,7 @@ function quoted(value: Json | undefined, oneLine: boolean): unknown {
   if (isObject(value)) {
     return new Map(
       Object.entries(value).flatMap(([key, inner]) =>
-        inner === undefined ? [] : [[key, quoted(inner, oneLine)]],
+        inner === undefined ? [] : [[quoted(key, oneLine), quoted(inner, oneLine)]],
       ),
     );
   }

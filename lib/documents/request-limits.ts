@@ -33,3 +33,8 @@ export function checkRequestLimits(files: readonly SourceFile[], attachments: re
 export function checkAliasLimit(aliasBytes: number): void {
   if (aliasBytes > LIMITS.fileBytes) refuse(`${SIZE_LIMIT} that aliases may expand to`);
 }
+
+/** A compose file is judged anew for each App that names it. */
+export function checkComposeUse(usedBytes: number): void {
+  if (usedBytes > LIMITS.fileBytes) refuse(`${SIZE_LIMIT} of compose files, each counted for every App that names it`);
+}

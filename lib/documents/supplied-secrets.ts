@@ -1,6 +1,7 @@
 import type { Desired } from '../model/desired.ts';
 import type { Issue } from '../model/issue.ts';
 import { isList, isObject, own, type Json } from '../model/json.ts';
+import { redact, spellingsOf } from '../model/redact.ts';
 import type { SpecPath } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { formatPath } from './path.ts';
@@ -28,6 +29,12 @@ function visitText(
   } else if (typeof value === 'string' || typeof value === 'number') {
     visit(String(value), path);
   }
+}
+
+/** As `redact`, for many texts and many secrets: each text is searched once. */
+export function redactorOf(secrets: readonly string[]): (text: string) => string {
+  let search: TextSearch | undefined;
+  return (text) => redact(text, (search ??= new TextSearch([...new Set(spellingsOf(secrets))])).findIn(text));
 }
 
 /** Finds supplied secrets whose values stand in the documents, which revisions store in the clear. */

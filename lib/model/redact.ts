@@ -3,8 +3,8 @@ import { HIDDEN } from './plan.ts';
 /** Shorter values occur in ordinary words, where hiding them would give them away. */
 const SHORTEST_HIDDEN = 4;
 
-/** Hides secrets in text that someone else wrote, also where it quotes them on one line, as JSON or in a URL. */
-export function redact(text: string, secrets: Iterable<string>): string {
+/** The ways in which text may quote secrets: as they are, on one line, as JSON or in a URL. */
+export function spellingsOf(secrets: Iterable<string>): string[] {
   return [...secrets]
     .filter((secret) => secret.length >= SHORTEST_HIDDEN)
     .flatMap((secret) => [
@@ -12,7 +12,12 @@ export function redact(text: string, secrets: Iterable<string>): string {
       secret.trim().replaceAll(/\s+/g, ' ') || secret,
       JSON.stringify(secret).slice(1, -1),
       new URLSearchParams({ '': secret }).toString().slice(1),
-    ])
+    ]);
+}
+
+/** Hides secrets in text that someone else wrote. */
+export function redact(text: string, secrets: Iterable<string>): string {
+  return spellingsOf(secrets)
     .toSorted((a, b) => b.length - a.length)
     .reduce((hidden, secret) => hidden.replaceAll(secret, HIDDEN), text);
 }

@@ -7,6 +7,7 @@ import { isReport, readReport } from '../../cost/readers/report.ts';
 import { readTerraformJson } from '../../cost/readers/terraform-json.ts';
 import type { CostProject } from '../../cost/resource.ts';
 import { readTerraformPath } from '../../cost/terraform/read.ts';
+import { likelyCause } from '../../documents/slips.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { TerraformFlags } from '../catalog/terraform-options.ts';
 import type { Session } from '../session.ts';
@@ -126,5 +127,6 @@ export async function readCostInput(path: string, flags: InputFlags, session: Se
     const input = await read(source, flags, session);
     if (input !== undefined) return input;
   }
-  throw invalid(`Can't tell the cost of ${source.name}. Give ${KINDS}`);
+  const cause = likelyCause((await source.text()) ?? '', 0);
+  throw invalid(`Can't tell the cost of ${source.name}${cause}. Give ${KINDS}`);
 }

@@ -2,6 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { hasContent, holdsDocuments, isComposeFile } from '../../documents/file-choice.ts';
 import { gatherModuleFiles } from '../../documents/modules/gather.ts';
+import { checkRequestLimits } from '../../documents/request-limits.ts';
 import { surveyFiles } from '../../documents/survey.ts';
 import type { SourceFile } from '../../model/desired.ts';
 import { LIMITS } from '../../model/limits.ts';
@@ -77,6 +78,8 @@ export async function readDocuments(
   for (const root of roots) {
     const files: ReadFile[] = [];
     for (const file of root.files) if (!setAside.has(file.path)) files.push(await readOnce(file));
+    // A survey parses, so what is too much must be refused before it.
+    checkRequestLimits(files, []);
     const survey = surveyFiles(files, vars);
     stackName ??= survey.stackName;
     for (const name of survey.variableNames) used.add(name);

@@ -1,10 +1,11 @@
+import { lineAt, slipInBareText, slipNear } from '../../documents/slips.ts';
 import { invalid, LINE_BREAK } from './read.ts';
 
 const SKIPPED = /[^\S\n]*(?:#[^\n]*)?(?:\n|$)/y;
 const NAME = /[^\S\n]*(?:export[^\S\n]+)?([A-Za-z_][\w.-]*)[^\S\n]*=/y;
 const OPENING_QUOTE = /[^\S\n]*(["'])/y;
 const REST_OF_LINE = /[^\n]*/y;
-const QUOTED = { '"': /((?:[^"\\]|\\.)*)"/sy, "'": /([^']*)'/y };
+const QUOTED = { '"': /([^"\\]*(?:\\.[^"\\]*)*)"/sy, "'": /([^']*)'/y };
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\', $: '$' };
 
 /**
@@ -21,11 +22,18 @@ export function parseDotenv(content: string, file: string): Map<string, string> 
     return match;
   };
   const fault = (cause: string): Error =>
-    invalid(`${file}, line ${text.slice(0, position).split('\n').length}: ${cause}`);
+    invalid(`${file}, line ${lineAt(text, position)}: ${cause}`);
+
+  function takeBareValue(): string {
+    const value = (take(REST_OF_LINE)?.[0] ?? '').replace(/\s#.*/s, '').trim();
+    const slip = slipInBareText(value);
+    if (slip !== undefined) throw fault(slip);
+    return value;
+  }
 
   function takeValue(name: string): string {
     const quote = take(OPENING_QUOTE)?.[1];
-    if (quote !== '"' && quote !== "'") return (take(REST_OF_LINE)?.[0] ?? '').replace(/\s#.*/s, '').trim();
+    if (quote !== '"' && quote !== "'") return takeBareValue();
     const inner = take(QUOTED[quote])?.[1];
     if (inner === undefined) throw fault(`the quote that opens the value of ${name} is never closed`);
     return quote === "'"
@@ -37,7 +45,10 @@ export function parseDotenv(content: string, file: string): Map<string, string> 
   while (position < text.length) {
     if (take(SKIPPED)) continue;
     const name = take(NAME)?.[1];
-    if (name === undefined) throw fault('expected NAME=value. A YAML or JSON file needs its extension');
+    if (name === undefined) {
+      const slip = slipNear(text.slice(position).split('\n', 1).join(), 0);
+      throw fault(`expected NAME=value; ${slip?.message ?? 'a YAML or JSON file needs its extension'}`);
+    }
     const value = takeValue(name);
     if ((values.get(name) ?? value) !== value) throw fault(`${name} is given a second, different value`);
     values.set(name, value);

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { findDamage, lineAt } from '../../documents/slips.ts';
 import { messageOf, PlumblineError } from '../../model/error.ts';
 
 export function invalid(message: string): PlumblineError {
@@ -60,7 +61,7 @@ export const LINE_BREAK = /\r\n?|\n/;
 
 /** Refuses text with bytes that couldn't be decoded, which would otherwise be sent as another value. */
 export function wellEncoded(text: string, name: string): string {
-  const line = text.split(LINE_BREAK).findIndex((part) => part.includes('\uFFFD') || part.includes('\0')) + 1;
-  if (line > 0) throw invalid(`${name}, line ${line}: this is not UTF-8 text. Save it as UTF-8`);
+  const offset = text.search(/[\0\uFFFD]/);
+  if (offset >= 0) throw invalid(`${name}, line ${lineAt(text, offset)}: ${findDamage(text.charAt(offset))?.message}`);
   return text;
 }

@@ -5,6 +5,8 @@ import { LINE_BREAK } from './read.ts';
 
 /** Shorter values occur in ordinary words, where hiding them would give them away. */
 const SHORTEST_HIDDEN = 4;
+/** No document has a longer line, and hiding what it holds would slow its refusal. */
+const LONGEST_QUOTED = 2 * 2 ** 20;
 
 /** Quotes lines of the files, less whatever looks like a secret and the secrets that were supplied. */
 export function sourcesOf({ files, attachments }: DocumentSet, secrets: readonly string[] = []): Sources {
@@ -24,6 +26,7 @@ export function sourcesOf({ files, attachments }: DocumentSet, secrets: readonly
       const lines = linesByFile.get(file) ?? contents.get(file)?.split(LINE_BREAK) ?? [];
       linesByFile.set(file, lines);
       const typed = lines[number - 1] ?? '';
+      if (typed.length > LONGEST_QUOTED) return '';
       const hidden = hiddenLines.get(typed) ?? hide(typed, secretLines);
       hiddenLines.set(typed, hidden);
       return hidden;

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { TEMPLATE_LIMITS } from '../../cloudformation/template/limits.ts';
 import { parseFile } from '../../documents/yaml/parse.ts';
 import { isParsedList, isParsedMap, parsedAt, typedText, type Parsed } from '../../documents/yaml/parsed.ts';
+import { PlumblineError } from '../../model/error.ts';
 import type { TerraformFlags } from '../catalog/terraform-options.ts';
 import { ByteBudget, invalid, readText } from './read.ts';
 
@@ -26,7 +27,8 @@ function listed(element: Parsed): Entry | undefined {
 /** The forms that `create-stack --parameters`, `--cli-input-json` and `deploy --parameter-overrides` take. */
 function entriesIn(text: string, name: string): Entry[] {
   const { documents, faults } = parseFile(text);
-  if (faults[0] !== undefined) throw invalid(`${name}, line ${faults[0].line}: ${faults[0].message}`);
+  const [fault] = faults;
+  if (fault !== undefined) throw new PlumblineError(fault.code, `${name}, line ${fault.line}: ${fault.message}`);
   const root = documents.length === 1 ? documents[0]?.value : undefined;
   const given = parsedAt(root, 'Parameters') ?? root;
   let entries: (Entry | undefined)[] = [undefined];

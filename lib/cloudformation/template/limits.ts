@@ -1,6 +1,8 @@
 export const TEMPLATE_LIMITS = {
   /** One template's text, as in AWS. */
   bytes: 2 ** 20,
+  /** Room for that much JSON, indented or not. */
+  tokens: 750_000,
   /** Of a stack with those nested in it, as in AWS. One template may have them all, where AWS allows it 500. */
   resources: 2500,
   nestedDepth: 10,

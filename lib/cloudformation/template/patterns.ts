@@ -1,6 +1,7 @@
 import { RE2JS, RE2JSException } from 're2js';
 
 const LONGEST_PATTERN = 4096;
+const STEPS_TO_COMPILE = 64;
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]?|[()|]/gs;
 
 /**
@@ -10,10 +11,12 @@ const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]?|[()|]/gs;
 export function matches(pattern: string, value: string, spend: (steps: number) => void): boolean | undefined {
   if (pattern.length > LONGEST_PATTERN) return undefined;
   const matcher = (source: string): ReturnType<RE2JS['matcher']> => {
+    // A pattern that turns out not to compile has taken its time too.
+    spend(source.length * STEPS_TO_COMPILE);
     const compiled = RE2JS.compile(
       source.replaceAll(/\\u([\da-f]{4})|\\./gi, (escape, code?: string) => (code ? `\\x{${code}}` : escape)),
     );
-    spend(compiled.programSize() * (value.length + 64));
+    spend(compiled.programSize() * (value.length + STEPS_TO_COMPILE));
     return compiled.matcher(value);
   };
   const { lookaheads, rest } = splitLookaheads(pattern);

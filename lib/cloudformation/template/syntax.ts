@@ -15,6 +15,7 @@ const FRACTION = /^-?(?:0|[1-9]\d*)(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)$/i;
 
 /** CloudFormation has YAML 1.1's words for true and false, but not its dates. */
 const CLOUDFORMATION: Dialect = {
+  mostTokens: TEMPLATE_LIMITS.tokens,
   scalars: [
     {
       tag: 'tag:yaml.org,2002:bool',

@@ -1,3 +1,4 @@
+import { likelyCause, lineAt, offsetOfJsonError } from '../../documents/slips.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
 
@@ -38,9 +39,8 @@ export function jsonIn(text: string, name: string): JsonObject | undefined {
         'is the log of `plan -json`. Save the plan with -out, and give what `show -json` prints for it',
       );
     // The parser's own message quotes the text, which holds secrets.
-    const position = /at position (\d+)/.exec(String(error))?.[1];
-    const line =
-      position === undefined ? '' : ` at line ${json.slice(0, Number(position)).split('\n').length}`;
-    throw unreadable(name, `is not valid JSON${line}. Is it cut short, or mixed with other output?`);
+    const offset = offsetOfJsonError(json, error);
+    const cause = likelyCause(json, offset) || '. Is it cut short, or mixed with other output?';
+    throw unreadable(name, `is not valid JSON at line ${lineAt(json, offset)}${cause}`);
   }
 }

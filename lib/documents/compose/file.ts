@@ -29,6 +29,8 @@ export interface ComposeService {
 /** All that is needed of a compose file, however many apps refer to it. */
 export interface ComposeFile {
   readonly origin: Origin;
+  /** Its size, with what aliases add. */
+  readonly bytes: number;
   readonly digest: string;
   readonly services: readonly ComposeService[];
   readonly templates: readonly Template[];
@@ -76,12 +78,12 @@ export function readComposeFile(
   digest: (text: string) => string,
   findings: Findings,
 ): ComposeFile | undefined {
-  const { documents, faults } = parseFile(file.content);
+  const { documents, faults, aliasBytes } = parseFile(file.content);
   for (const fault of faults) findings.add({ file: file.name, path: '', ...fault });
   if (faults.length > 0) return undefined;
 
   const [{ value: root, line } = { value: null, line: 1 }] = documents;
-  const origin = { file, index: 0, line };
+  const origin = { file, line };
   const report: Report = (...issue) => findings.report(origin, ...issue);
   if (!isParsedMap(root) || documents.length > 1) {
     report([], 'a compose file must be one map');
@@ -103,6 +105,7 @@ export function readComposeFile(
 
   return {
     origin,
+    bytes: file.content.length + aliasBytes,
     digest: digest(stringify(root)),
     services: services.map(([name, service = null]) => {
       const profiles = parsedAt(service, 'profiles');

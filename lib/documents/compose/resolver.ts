@@ -5,6 +5,7 @@ import { Settings } from '../../model/settings.ts';
 import type { Findings } from '../findings.ts';
 import type { SpecPath } from '../kind.ts';
 import { ComposeReference, type ResolvedCompose } from '../kinds/app/compose.ts';
+import { checkComposeUse } from '../request-limits.ts';
 import type { Reporter } from '../schema/check.ts';
 import { normalize } from '../schema/normalize.ts';
 import { readComposeFile, type ComposeFile } from './file.ts';
@@ -27,8 +28,9 @@ export class ComposeResolver {
   readonly #findings: Findings;
   readonly #files = new Map<string, ComposeFile | undefined>();
   /** Apps that share a file would each repeat its issues. */
-  readonly #reported = new Set<string>();
+  readonly #reported = new Map<SpecPath, Set<string>>();
   #withinCaps: boolean | undefined;
+  #usedBytes = 0;
 
   /** `counted` are the attachments that the caps apply to: those that are no module's. */
   constructor(
@@ -58,6 +60,8 @@ export class ComposeResolver {
     this.#withinCaps ??= this.#checkCaps(reporter);
     const file = this.#withinCaps ? this.#open(reference.path, reporter) : undefined;
     if (file === undefined) return undefined;
+    this.#usedBytes += file.bytes;
+    checkComposeUse(this.#usedBytes);
 
     const { path, profiles = [], env = {} } = normalize(ComposeReference, reference);
     this.#checkFilled(file, env);
@@ -134,9 +138,9 @@ export class ComposeResolver {
 
   #checkFilled({ origin, templates, guards }: ComposeFile, env: Env): void {
     const report = (path: SpecPath, message: string, code: Code): void => {
-      const identity = stringify([origin.file.name, path, message]);
-      if (!this.#reported.has(identity)) this.#findings.report(origin, path, message, code);
-      this.#reported.add(identity);
+      const messages = this.#reported.get(path) ?? new Set();
+      if (!messages.has(message)) this.#findings.report(origin, path, message, code);
+      this.#reported.set(path, messages.add(message));
     };
     const lookUp = (name: string): string | undefined => {
       const value = own(env, name);

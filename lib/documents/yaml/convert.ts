@@ -10,6 +10,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { LIMITS } from '../../model/limits.ts';
+import { slipInBareText } from '../slips.ts';
 import { Bare, isParsedList, isParsedMap, setMember, typedText, type Parsed } from './parsed.ts';
 import type { TextFault } from './syntax.ts';
 
@@ -18,6 +19,7 @@ export type Offsets = Map<object, Map<string | number, number>>;
 
 /** How a format that is written in YAML differs from resource documents. */
 export interface Dialect {
+  readonly mostTokens: number;
   /** More ways to write plain scalars. */
   readonly scalars: readonly ScalarTag[];
   /** What a value with a tag like `!Ref` stands for, or `undefined` if there is no such tag. */
@@ -112,8 +114,12 @@ export class Converter {
     return this.#refuse(node, `aliases expand past the limit of ${ALIAS_BYTES / 2 ** 20} MiB for a document`);
   }
 
-  #scalar({ value, source }: Scalar.Parsed): Parsed {
+  #scalar(node: Scalar.Parsed): Parsed {
+    const { value, source } = node;
     this.#bytes += source.length;
+    const slip = node.type === 'PLAIN' ? slipInBareText(source) : undefined;
+    // Another format's own reader takes a sentence as it stands, and so must this one.
+    if (slip !== undefined && !(this.#dialect && /^\S.* /.test(source))) this.#fault(node, slip);
     if (typeof value !== 'number' && typeof value !== 'boolean') return value === null ? null : source;
     const spellsItself =
       String(value) === source && (typeof value === 'boolean' || Number.isSafeInteger(value));
@@ -141,8 +147,6 @@ export class Converter {
         const sources = isParsedList(member) ? member : [member];
         if (!sources.every(isParsedMap)) this.#fault(key, '"<<" takes a map or a list of maps');
         for (const source of sources) merged.push(source);
-      } else if (name.startsWith('\u00A0')) {
-        this.#fault(key, 'a no-break space is used as indentation; indent with ordinary spaces');
       } else if (Object.hasOwn(map, name)) {
         this.#fault(key, 'duplicate key: it is given twice in this map');
       } else {

@@ -2,9 +2,10 @@ import { Composer, isMap, Lexer, LineCounter, Parser, type CST, type Document } 
 import type { Code } from '../../model/codes.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { SpecPath } from '../kind.ts';
+import { findDamage } from '../slips.ts';
 import { Converter, NESTING_FAULT, type Dialect, type Offsets } from './convert.ts';
 import { isParsedList, parsedAt, type Parsed } from './parsed.ts';
-import { cleanText, describeSyntaxError, findDamage, type TextFault } from './syntax.ts';
+import { cleanText, describeSyntaxError, type TextFault } from './syntax.ts';
 
 export interface Position {
   readonly line: number;
@@ -28,7 +29,6 @@ export interface ParsedFile {
 /** A document's syntax tree takes some hundred times the memory of its text. */
 const DOCUMENT_BYTES = 8 * LIMITS.resourceBytes;
 const DOCUMENT_TOKENS = 250_000;
-const LENGTH_FAULT = 'the document is longer than the limit of 2 MiB of text or 250,000 tokens';
 
 const OPTIONS = { schema: 'core', merge: false, resolveKnownTags: false, uniqueKeys: false } as const;
 
@@ -36,6 +36,7 @@ const OPTIONS = { schema: 'core', merge: false, resolveKnownTags: false, uniqueK
 function* tokensOf(
   text: string,
   lines: LineCounter,
+  mostTokens: number,
   onLimit: (fault: TextFault) => void,
 ): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
@@ -52,8 +53,9 @@ function* tokensOf(
     if (parser.stack.length > LIMITS.nesting + 2) {
       return onLimit({ offset: parser.offset - 1, message: NESTING_FAULT, code: 'limit_exceeded' });
     }
-    if (++count > DOCUMENT_TOKENS || parser.offset - start > DOCUMENT_BYTES) {
-      return onLimit({ offset: start, message: LENGTH_FAULT, code: 'limit_exceeded' });
+    if (++count > mostTokens || parser.offset - start > DOCUMENT_BYTES) {
+      const message = `the document is longer than the limit of 2 MiB of text or ${mostTokens.toLocaleString('en')} tokens`;
+      return onLimit({ offset: start, message, code: 'limit_exceeded' });
     }
   }
   yield* parser.end();
@@ -84,7 +86,8 @@ function read(content: string, lines: LineCounter, dialect?: Dialect, offsets?: 
     faults.push(damage);
   }
 
-  const tokens = damage ? [] : tokensOf(text, lines, (fault) => faults.push(fault));
+  const mostTokens = dialect?.mostTokens ?? DOCUMENT_TOKENS;
+  const tokens = damage ? [] : tokensOf(text, lines, mostTokens, (fault) => faults.push(fault));
   const composer = new Composer({ ...OPTIONS, customTags: dialect && [...dialect.scalars] });
   for (const document of composer.compose(tokens, true, text.length)) {
     const { contents } = document;

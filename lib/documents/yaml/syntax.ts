@@ -1,5 +1,6 @@
 import type { ErrorCode } from 'yaml';
 import type { Code } from '../../model/codes.ts';
+import { lineAt, slipNear } from '../slips.ts';
 
 /** A fault in the text of a file. */
 export interface TextFault {
@@ -13,29 +14,26 @@ export function cleanText(content: string): string {
   return content.replaceAll(/\r\n?/g, '\n').replaceAll(/^\uFEFF+/gm, '');
 }
 
-const DAMAGE: readonly (readonly [RegExp, string])[] = [
-  [
-    /\0/,
-    'the file holds a NUL character, so it is binary, or UTF-16 with no byte order mark; save it as UTF-8',
-  ],
-  [/\uFFFD/, "the file holds bytes that aren't valid UTF-8; save it as UTF-8"],
-  [/^(?:<{7}|={7}|>{7})(?: |$)/m, 'the file holds a merge conflict marker; resolve the conflict'],
-];
-
-/** Damage that makes the rest of a file not worth reading. */
-export function findDamage(text: string): TextFault | undefined {
-  for (const [pattern, message] of DAMAGE) {
-    const offset = text.search(pattern);
-    if (offset >= 0) return { offset, message };
-  }
-  return undefined;
-}
-
 const DOCUMENT_MARKER = /^(?:---|\.\.\.)(?=\s|$)/m;
 
 /** The text between document markers, found without parsing. YAML allows a marker nowhere else. */
 export function splitDocuments(text: string, most?: number): string[] {
   return text.split(DOCUMENT_MARKER, most);
+}
+
+/** The text from one document marker to the next, and the line that it starts on. */
+export interface Section {
+  readonly text: string;
+  readonly line: number;
+}
+
+export function sectionsOf(text: string): Section[] {
+  let next = 1;
+  return text.split(new RegExp(`(?=${DOCUMENT_MARKER.source})`, 'm')).map((section) => {
+    const line = next;
+    next += lineAt(section, section.length) - 1;
+    return { text: section, line };
+  });
 }
 
 export function holdsContent(documentText: string): boolean {
@@ -66,11 +64,12 @@ export function describeSyntaxError(code: ErrorCode, text: string, offset: numbe
   const start = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
   const end = text.indexOf('\n', offset);
   const line = text.slice(start, end < 0 ? undefined : end);
+  // Bare text may hold an apostrophe, so only a quote that opens a key or a value counts.
+  const slip = slipNear(line.replaceAll(/(?<=\w)’/g, "'"), offset - start);
   let cause = CAUSES[code] ?? 'check the indentation, quotes and brackets';
   if (/^ *\t/.test(line) && !/^\s*[{[]/.test(text)) cause = TAB;
-  else if (line.startsWith('```')) cause = 'a Markdown fence stands here; remove it';
+  else if (slip !== undefined) cause = slip.message;
   else if (/^\s*\/[/*]/.test(line)) cause = 'a comment starts with "#"';
-  else if (line.includes(':\u00A0')) cause = 'a no-break space follows the key; use an ordinary space';
   else if (line.includes('${{') && /^[^$]*[[{]/.test(line))
     cause = 'a placeholder inside [ ] or { } must be quoted';
   return { offset, message: `not valid YAML: ${cause}` };

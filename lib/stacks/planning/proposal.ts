@@ -1,12 +1,11 @@
 import type { SourceRequest, StackRequest } from '../../contract/requests.ts';
 import { loadDocuments } from '../../documents/load.ts';
-import { findSuppliedSecrets } from '../../documents/supplied-secrets.ts';
+import { findSuppliedSecrets, redactorOf } from '../../documents/supplied-secrets.ts';
 import type { Desired, StackDocument } from '../../model/desired.ts';
 import { PlumblineError } from '../../model/error.ts';
 import type { Issue } from '../../model/issue.ts';
 import type { Key } from '../../model/key.ts';
 import type { ModuleSource } from '../../model/module.ts';
-import { redact } from '../../model/redact.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Engine } from '../engine.ts';
 
@@ -43,7 +42,7 @@ export function readDocuments(
     { settings, cache: parseCache, digest: (text) => keyring.digest('compose', text) },
   );
   const leaks = findSuppliedSecrets(loaded.resources, secrets);
-  const hide = (text: string): string => redact(text, Object.values(secrets));
+  const hide = redactorOf(Object.values(secrets));
   const issues = [...loaded.issues, ...leaks.issues].map((issue) => ({
     ...issue,
     path: hide(issue.path),

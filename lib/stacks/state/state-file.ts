@@ -1,5 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { isSafeNumber, LosslessNumber, parse } from 'lossless-json';
+import { likelyCause, lineAt, offsetOfJsonError } from '../../documents/slips.ts';
 import { messageOf, PlumblineError } from '../../model/error.ts';
 import { isObject, type Json } from '../../model/json.ts';
 import type { ModuleOutputs } from '../../model/module.ts';
@@ -99,10 +100,10 @@ function parseExactly(text: string): unknown {
     );
   } catch (error) {
     if (error instanceof RangeError) throw notState(`it nests more than ${DEEPEST} levels deep`);
-    const position = Number(/position (\d+)[^']*$/.exec(messageOf(error))?.[1] ?? text.length);
-    const line = text.slice(0, position).split('\n').length;
+    const position = offsetOfJsonError(text, error);
+    const place = `at line ${lineAt(text, position)}${likelyCause(text, position)}`;
     const fault = messageOf(error).startsWith('Duplicate') ? 'a key is given twice' : 'it is not JSON';
-    throw notState(position < text.length ? `${fault}, at line ${line}` : 'its JSON is cut short');
+    throw notState(position < text.length ? `${fault}, ${place}` : 'its JSON is cut short');
   }
 }
 

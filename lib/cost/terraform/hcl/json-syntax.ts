@@ -1,4 +1,6 @@
-import { messageOf } from '../../../model/error.ts';
+import { parse } from 'lossless-json';
+import { likelyCause, lineAt, offsetOfJsonError } from '../../../documents/slips.ts';
+import { PlumblineError } from '../../../model/error.ts';
 import { isList, isObject, own, type Json, type JsonObject } from '../../../model/json.ts';
 import { LIMITS, pastLimit } from '../limits.ts';
 import type { HclParser } from './parser.ts';
@@ -19,19 +21,32 @@ const MAP_ARGUMENT =
   /^(?:for_each|input|keepers|labels|dimensions|triggers\w*|\w*(?:tags|tags_all|variables|parameters))$/;
 const COMMENT = '//';
 
-export function parseJsonObject(name: string, text: string): JsonObject {
-  let json: unknown;
+const DEEPEST = LIMITS.syntaxDepth / 4;
+
+/** `JSON.parse` would drop the first of two members with one name, which may be a resource. */
+function parseJson(name: string, text: string): unknown {
+  const placeOf = (offset: number): string => `${name}:${lineAt(text, offset)}`;
   try {
-    json = JSON.parse(text);
+    return parse(text, undefined, {
+      parseNumber: Number,
+      onDuplicateKey({ key, position }) {
+        if (key !== COMMENT) throw invalid(placeOf(position), 'a key is given twice in this object; join the two');
+      },
+    });
   } catch (error) {
+    if (error instanceof PlumblineError) throw error;
+    if (error instanceof RangeError) throw pastLimit(name, DEEPEST, 'levels of JSON');
     // The parser's own message quotes the text, which may be a secret.
-    const offset = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const line = offset === undefined ? '' : `:${text.slice(0, Number(offset)).split('\n').length}`;
-    throw invalid(name + line, "this isn't valid JSON");
+    const offset = offsetOfJsonError(text, error);
+    throw invalid(placeOf(offset), `this isn't valid JSON${likelyCause(text, offset)}`);
   }
+}
+
+export function parseJsonObject(name: string, text: string): JsonObject {
+  const json = parseJson(name, text);
   if (!isObject(json)) throw invalid(name, 'this must be a JSON object');
   for (let depth = 0, level: unknown[] = [json]; level.length > 0; depth++) {
-    if (depth > LIMITS.syntaxDepth / 4) throw pastLimit(name, LIMITS.syntaxDepth / 4, 'levels of JSON');
+    if (depth > DEEPEST) throw pastLimit(name, DEEPEST, 'levels of JSON');
     level = level.flatMap((value) =>
       typeof value === 'object' && value !== null ? Object.values(value) : [],
     );

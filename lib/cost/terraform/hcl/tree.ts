@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Language, Parser, type Node as ParsedNode, type TreeCursor } from 'web-tree-sitter';
+import { likelyCause, lineAt } from '../../../documents/slips.ts';
 import { LIMITS, pastLimit } from '../limits.ts';
 import { invalid } from './syntax.ts';
 
@@ -119,8 +120,8 @@ function copy(cursor: TreeCursor, source: Source, depth: number): Node {
   };
 }
 
-export function syntaxError(source: Source, offset: number, message = "this isn't valid HCL"): Error {
-  return invalid(`${source.name}:${source.text.slice(0, offset).split('\n').length}`, message);
+export function syntaxError({ name, text }: Source, offset: number, message?: string): Error {
+  return invalid(`${name}:${lineAt(text, offset)}`, message ?? `this isn't valid HCL${likelyCause(text, offset)}`);
 }
 
 export function textOf(node: Node, source: Source): string {
