@@ -85,6 +85,10 @@ function isInput<Id extends RouteId>(id: Id, input: unknown, errors: ErrorObject
 function invalidRequest(id: RouteId, [error]: readonly ErrorObject[]): PlumblineError {
   const { instancePath = '', schemaPath = '', keyword, message = 'is not valid', params = {} } = error ?? {};
   const path = instancePath.slice(1).replaceAll('/', '.') || 'request';
+  if (keyword === 'maxItems') {
+    const limit = Number(params['limit']).toLocaleString('en');
+    return new PlumblineError('limit_exceeded', `${path} is past the limit of ${limit} items`);
+  }
   const misspelt = keyword === 'pattern' || keyword === 'maxLength';
   const requirement = misspelt ? requirementAt(id, schemaPath) : undefined;
   const isName =

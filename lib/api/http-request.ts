@@ -6,11 +6,12 @@ import type { Route } from '../contract/route.ts';
 import { PlumblineError } from '../model/error.ts';
 import { valueAt } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import { holdsMoreValuesThan } from './json-values.ts';
 
 const unpack = promisify(gunzip);
 
 /** The files, with room for JSON's escapes and the rest of the request. */
-const LARGEST_BODY = LIMITS.fileBytes * 1.5;
+const LARGEST_BODY = 2 * LIMITS.fileBytes + LIMITS.payloadBytes;
 /** API Gateway waits 30 seconds. The rest is for calls in flight, the hand-over and the answer. */
 const LONGEST_WORK_MS = 20_000;
 const TIME_TO_ANSWER_MS = 8000;
@@ -113,6 +114,10 @@ async function unpacked(event: APIGatewayProxyEventV2): Promise<Buffer> {
 async function readBody(event: APIGatewayProxyEventV2): Promise<unknown> {
   if (!event.body) throw new PlumblineError('invalid_request', 'This route needs a JSON body');
   const bytes = await unpacked(event);
+  if (holdsMoreValuesThan(LIMITS.bodyValues, bytes)) {
+    const limit = LIMITS.bodyValues.toLocaleString('en');
+    throw new PlumblineError('limit_exceeded', `The body is past the limit of ${limit} JSON values`);
+  }
   try {
     return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   } catch {

@@ -1,8 +1,9 @@
 import DataLoader from 'dataloader';
+import { PlumblineError } from '../model/error.ts';
 import type { JsonObject } from '../model/json.ts';
 import { addressOf, type Key, type KindName } from '../model/key.ts';
 import { Format } from '../store/format.ts';
-import type { ItemKey, Stored, Table } from '../store/table.ts';
+import { isTooLarge, type ItemKey, type Stored, type Table } from '../store/table.ts';
 import type { SecretSet, Stamp } from './secret-set.ts';
 
 /** What every write leaves on a key. */
@@ -58,6 +59,14 @@ function itemKey(key: Key): ItemKey {
   return { pk: partitionOf(kind), sk: key.slice(kind.length + 1) };
 }
 
+/** Each part has a limit of its own, and only the longest names take their sum past an item's. */
+function tooLarge(key: Key): PlumblineError {
+  return new PlumblineError(
+    'limit_exceeded',
+    `${key}, with its secrets and the names of what hangs from it, is past the limit of 400 KiB`,
+  );
+}
+
 /** The records of one format, by resource key. Reads that are made together go to the table as one batch. */
 export class Records<Value> {
   readonly #table: Table;
@@ -79,7 +88,11 @@ export class Records<Value> {
 
   /** Throws `Contention` if the record has changed since it was read. */
   async replace(slot: Slot<Value>, value: Value): Promise<Slot<Value>> {
-    const stored = await this.#table.swap(this.#format, itemKey(slot.key), slot.stored, value);
+    const stored = await this.#table
+      .swap(this.#format, itemKey(slot.key), slot.stored, value)
+      .catch((error: unknown) => {
+        throw isTooLarge(error) ? tooLarge(slot.key) : error;
+      });
     return { key: slot.key, value, stored };
   }
 

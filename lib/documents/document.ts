@@ -217,8 +217,7 @@ class DocumentReader {
   #report(path: SpecPath, message: string, code?: Code, marks?: Marks): void {
     if (this.#awaited.has(path) && !marks) return;
     this.#faults += 1;
-    if (!this.#unfilled.has(path))
-      this.#context.findings.report(this.#origin, path, message, code, marks);
+    if (!this.#unfilled.has(path)) this.#context.findings.report(this.#origin, path, message, code, marks);
   }
 
   #under(...at: SpecPath): Reporter {

@@ -6,7 +6,8 @@ const SEARCHED = 1024;
 
 /** A slip like `TOKEN=abc` in a map makes a key of a value, so only the part that reads as a name is shown. */
 function shownKey(key: string): string {
-  const name = secretShapeIn(key.slice(0, SEARCHED)) === undefined ? (/^[\w.$/[\]-]{0,128}/.exec(key)?.[0] ?? '') : '';
+  const name =
+    secretShapeIn(key.slice(0, SEARCHED)) === undefined ? (/^[\w.$/[\]-]{0,128}/.exec(key)?.[0] ?? '') : '';
   return name === key ? key : `${name}…`;
 }
 

@@ -36,5 +36,6 @@ export function checkAliasLimit(aliasBytes: number): void {
 
 /** A compose file is judged anew for each App that names it. */
 export function checkComposeUse(usedBytes: number): void {
-  if (usedBytes > LIMITS.fileBytes) refuse(`${SIZE_LIMIT} of compose files, each counted for every App that names it`);
+  if (usedBytes > LIMITS.fileBytes)
+    refuse(`${SIZE_LIMIT} of compose files, each counted for every App that names it`);
 }

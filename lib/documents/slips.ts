@@ -72,7 +72,8 @@ const SHOWN_BEFORE_TOKEN = 10;
 /** Where a JSON parser stopped. Of a stray token, V8 tells only the text around it. */
 export function offsetOfJsonError(text: string, error: unknown): number {
   const message = messageOf(error);
-  const [, token = '', cut, around] = /^Unexpected token '(.)', (\.{3})?"(.*)"(?:\.{3})? is/s.exec(message) ?? [];
+  const [, token = '', cut, around] =
+    /^Unexpected token '(.)', (\.{3})?"(.*)"(?:\.{3})? is/s.exec(message) ?? [];
   if (around === undefined) return Number(/position (\d+)[^']*$/.exec(message)?.[1] ?? text.length);
   return Math.max(0, text.indexOf(around) + (cut ? SHOWN_BEFORE_TOKEN : around.indexOf(token)));
 }

@@ -64,13 +64,13 @@ export function readRepository({ files: given, attachments = {}, vars }: Files):
     for (const fault of parsed.faults) findings.add({ file: file.name, path: '', ...fault });
     const isEncrypted = parsed.documents.some(({ value }) => isParsedMap(parsedAt(value, 'sops')));
 
-    for (const [index, { value, line }] of parsed.documents.entries()) {
+    for (const { value, line } of parsed.documents) {
       if (isEncrypted) {
         if (parsedAt(value, 'kind') !== 'Stack')
           encrypted.push({ file: file.name, line, key: clearKey(value) });
         continue;
       }
-      const declaration = readDocument(value, { file, index, line }, context);
+      const declaration = readDocument(value, { file, line }, context);
       if (declaration === undefined) continue;
       const { key, resource, origin } = declaration;
       if (resource && documents.has(key)) {

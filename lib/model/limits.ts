@@ -20,6 +20,8 @@ export const LIMITS = {
   cloudRecordBytes: 300 * KIB,
   /** One Terraform state. Its client sends it unpacked, and Lambda counts it after escaping or base64. */
   stateBytes: 4 * MIB,
+  /** In one request's JSON. A file's content is one. */
+  bodyValues: 1_000_000,
   keysPerRead: 1000,
   /** Lambda's cap on a request or a response, after base64. */
   payloadBytes: 6 * MIB,

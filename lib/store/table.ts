@@ -222,6 +222,11 @@ export class Table {
   }
 }
 
+/** Whether DynamoDB refused a write for the size of its item. */
+export function isTooLarge(error: unknown): boolean {
+  return error instanceof Error && error.name === 'ValidationException' && /^Item size/.test(error.message);
+}
+
 function asContention(error: unknown): never {
   throw error instanceof ConditionalCheckFailedException ? new Contention('The item has changed') : error;
 }

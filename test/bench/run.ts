@@ -16,6 +16,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   cloud: async () => (await import('./cloud.ts')).benchCloud(),
   modules: async () => (await import('./modules.ts')).benchModules(),
   cost: async () => (await import('./cost.ts')).benchCost(),
+  limits: async () => (await import('./limits/limits.ts')).benchLimits(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -116,7 +116,7 @@ describe('is an error, and never a smaller set:', () => {
     });
     expect((await refusal(folder, '-f web.yaml')).issues).toMatchObject([{ file: 'web.yaml', line: 8 }]);
     expect((await refusal(folder, '-f web.yaml --var-file a.env')).error).toMatch(
-      /^a.env, line 2: this is not UTF-8/,
+      /^a.env, line 2: .* valid UTF-8/,
     );
   });
 

@@ -41,7 +41,7 @@ test('any value comes back from double quotes', () => {
 
 test.each([
   [
-    'A: 1.10\nB: 007\nC: NO\nD: 2026-01-02\nE:\nF: &f "null"\nG: *f',
+    'A: 1.10\nB: 007\nC: NO\nD: 2026-01-02\nE: ""\nF: &f "null"\nG: *f',
     { A: '1.10', B: '007', C: 'NO', D: '2026-01-02', E: '', F: 'null', G: 'null' },
   ],
   [
@@ -55,11 +55,11 @@ test.each([
 
 test.each([
   ['A: 1\nB: [x]', 'line 2: a variable holds one value'],
-  ['A: 1\nA: 2', 'line 2: A is given twice'],
+  ['A: 1\nA: 2', 'line 2: duplicate key'],
   ['- A', 'line 1: expected a map'],
-  ['A: 1\n---\nB: 2', 'line 2: a second document starts here'],
-  ['{"A": null}', 'line 1: A is null'],
-  ['A:\u00A01\nB: 2', 'line 1: expected NAME: value. Look for a no-break space'],
+  ['A: 1\n---\nB: 2', 'line 3: a second document starts here'],
+  ['{"A": null}', 'line 1: a variable has no value'],
+  ['A:\u00A01\nB: 2', 'line 1: not valid YAML: a no-break space'],
 ])('the map %j is refused', (text, message) => {
   expect(() => map(text)).toThrow(message);
 });

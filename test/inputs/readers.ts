@@ -219,11 +219,18 @@ resource_usage:
     name: 'a Terragrunt unit',
     syntax: 'HCL',
     file: 'terragrunt.hcl',
-    sample: 'locals {\n  town = "Orléans"\n}\ninputs = {\n  size = "m5.large"\n  tags = { Town = local.town }\n}\n',
+    sample:
+      'locals {\n  town = "Orléans"\n}\ninputs = {\n  size = "m5.large"\n  tags = { Town = local.town }\n}\n',
     beside: { 'main.tf': MODULE },
     command: `cost . ${COST}`,
   },
-  { name: "a plan's JSON", syntax: 'JSON', file: 'plan.json', sample: PLAN, command: `cost plan.json ${COST}` },
+  {
+    name: "a plan's JSON",
+    syntax: 'JSON',
+    file: 'plan.json',
+    sample: PLAN,
+    command: `cost plan.json ${COST}`,
+  },
   {
     name: 'a state to price',
     syntax: 'JSON',

@@ -15,8 +15,8 @@ export async function readingWith({ file, beside, command }: Reader) {
   const env = command.startsWith('cost') ? {} : await serviceForReaders();
   return async (content: string | Buffer) => {
     await write({ [file]: content });
-    const { json, stdout, stderr, status } = await plumbline(`${command} --json`, { env });
-    if (status === 1) return { refusal: json, stderr };
+    const { json, stdout, stderr } = await plumbline(`${command} --json`, { env });
+    if (json.error !== undefined) return { refusal: json, stderr };
     const placeless = (key: string, value: unknown) => (/^(?:line|time\w*)$/.test(key) ? undefined : value);
     return { result: JSON.parse(stdout, placeless), stderr };
   };

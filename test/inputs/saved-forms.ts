@@ -23,12 +23,18 @@ export const DOUBTFUL: Record<string, [Save, RegExp]> = {
   'CR alone': [(text) => text.replaceAll('\n', '\r'), /CR alone/],
   tabs: [indentedWith('\t'), /a tab/],
   'no-break spaces as indentation': [indentedWith('\u00A0\u00A0'), /no-break space/],
-  'a no-break space before a value': [(text) => text.replace(/([:=]) (?=["\d])/, '$1\u00A0'), /no-break space/],
+  'a no-break space before a value': [
+    (text) => text.replace(/([:=]) (?=["\d])/, '$1\u00A0'),
+    /no-break space/,
+  ],
   'two byte order marks': [(text) => `\uFEFF\uFEFF${text}`, /invisible/],
   'a zero-width space': [(text) => `\u200B${text}`, /invisible/],
   'curly quotes': [(text) => text.replaceAll(/"(.*?)"/g, '“$1”'), /curly quote/],
   'Windows-1252': [(text) => Buffer.from(text, 'latin1'), /UTF-8/],
   'UTF-16 with no mark': [(text) => Buffer.from(text, 'utf16le'), /UTF-16/],
-  'a merge conflict': [(text) => text.replace(/\n(.*\n)/, '\n<<<<<<< HEAD\n$1=======\n>>>>>>> main\n'), /conflict/],
+  'a merge conflict': [
+    (text) => text.replace(/\n(.*\n)/, '\n<<<<<<< HEAD\n$1=======\n>>>>>>> main\n'),
+    /conflict/,
+  ],
   'a Markdown fence': [(text) => `\`\`\`\n${text}\`\`\`\n`, /Markdown/],
 };

@@ -21,8 +21,7 @@ export function parseDotenv(content: string, file: string): Map<string, string> 
     position += match?.[0].length ?? 0;
     return match;
   };
-  const fault = (cause: string): Error =>
-    invalid(`${file}, line ${lineAt(text, position)}: ${cause}`);
+  const fault = (cause: string): Error => invalid(`${file}, line ${lineAt(text, position)}: ${cause}`);
 
   function takeBareValue(): string {
     const value = (take(REST_OF_LINE)?.[0] ?? '').replace(/\s#.*/s, '').trim();

@@ -55,7 +55,10 @@ export async function findFiles(paths: readonly string[], cwd: string): Promise<
       if (!isGiven && !stats.isFile()) throw invalid(`Can't read ${name}: it is not a regular file`);
       if (!counted.has(identity)) budget.spend(stats.size, name);
       if (counted.add(identity).size > LIMITS.files) {
-        throw new PlumblineError('limit_exceeded', `${name} is past the limit of ${LIMITS.files} files`);
+        throw new PlumblineError(
+          'limit_exceeded',
+          `${name} is past the limit of ${LIMITS.files.toLocaleString('en')} files`,
+        );
       }
       yield { name, path: identity };
     }

@@ -62,6 +62,7 @@ export const LINE_BREAK = /\r\n?|\n/;
 /** Refuses text with bytes that couldn't be decoded, which would otherwise be sent as another value. */
 export function wellEncoded(text: string, name: string): string {
   const offset = text.search(/[\0\uFFFD]/);
-  if (offset >= 0) throw invalid(`${name}, line ${lineAt(text, offset)}: ${findDamage(text.charAt(offset))?.message}`);
+  if (offset >= 0)
+    throw invalid(`${name}, line ${lineAt(text, offset)}: ${findDamage(text.charAt(offset))?.message}`);
   return text;
 }

@@ -28,7 +28,8 @@ function listed(element: Parsed): Entry | undefined {
 function entriesIn(text: string, name: string): Entry[] {
   const { documents, faults } = parseFile(text);
   const [fault] = faults;
-  if (fault !== undefined) throw new PlumblineError(fault.code, `${name}, line ${fault.line}: ${fault.message}`);
+  if (fault !== undefined)
+    throw new PlumblineError(fault.code, `${name}, line ${fault.line}: ${fault.message}`);
   const root = documents.length === 1 ? documents[0]?.value : undefined;
   const given = parsedAt(root, 'Parameters') ?? root;
   let entries: (Entry | undefined)[] = [undefined];

@@ -10,8 +10,10 @@ export function parseVariableMap(content: string, file: string): Map<string, str
     faults: [fault],
   } = parseFile(content);
   const refusal = (line: number, cause: string): Error => invalid(`${file}, line ${line}: ${cause}`);
-  if (fault !== undefined) throw new PlumblineError(fault.code, `${file}, line ${fault.line}: ${fault.message}`);
-  if (second !== undefined) throw refusal(second.line, 'a second document starts here, and variables take one');
+  if (fault !== undefined)
+    throw new PlumblineError(fault.code, `${file}, line ${fault.line}: ${fault.message}`);
+  if (second !== undefined)
+    throw refusal(second.line, 'a second document starts here, and variables take one');
   if (document === undefined) return new Map();
   if (!isParsedMap(document.value)) throw refusal(document.line, 'expected a map of names to values');
 

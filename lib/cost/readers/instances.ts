@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
 import { listedObjects, objectAt, textAt, unreadable } from './json.ts';
 
 /** A managed resource instance, as a plan or a state lists it. */
@@ -42,11 +42,12 @@ function fullAddress(module: JsonObject, { address, index }: JsonObject): string
   if (typeof address !== 'string') return undefined;
   const prefix =
     typeof module.address === 'string' && !address.startsWith('module.') ? `${module.address}.` : '';
-  return (
-    prefix +
-    address +
-    (index === undefined || index === null || address.endsWith(']') ? '' : `[${JSON.stringify(index)}]`)
-  );
+  return prefix + address + (address.endsWith(']') ? '' : keyText(index));
+}
+
+/** An instance's key as an address has it. */
+export function keyText(key: Json | undefined): string {
+  return typeof key === 'string' || typeof key === 'number' ? `[${JSON.stringify(key)}]` : '';
 }
 
 export function checkFormat({ format_version: version }: JsonObject, name: string): void {

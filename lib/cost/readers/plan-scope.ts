@@ -1,5 +1,6 @@
 import { isList, own, valueAt, type Json, type JsonObject } from '../../model/json.ts';
 import { withoutKeys } from '../address.ts';
+import { LIMITS, pastLimit } from '../terraform/limits.ts';
 import { objectAt, objectsIn, textAt } from './json.ts';
 
 /** Where an expression's value comes from, as far as a plan's JSON tells. */
@@ -35,6 +36,13 @@ function referencesOf(expression: JsonObject): string[] {
   );
 }
 
+/** What the scopes of one plan have used between them. */
+interface Effort {
+  scopes: number;
+  /** Expressions that are being traced, each for the one before. */
+  waiting: number;
+}
+
 /** One module instance in a plan's `configuration`. */
 export class PlanScope {
   readonly #prefix: string;
@@ -44,6 +52,8 @@ export class PlanScope {
   readonly #caller: JsonObject;
   readonly #children = new Map<string, PlanScope>();
   readonly #traces = new Map<JsonObject, Trace>();
+  readonly #depth: number;
+  readonly #effort: Effort;
   #resources: Map<Json | undefined, JsonObject> | undefined;
 
   constructor(module: JsonObject, caller: JsonObject, parent?: PlanScope, prefix = '') {
@@ -51,6 +61,11 @@ export class PlanScope {
     this.#caller = caller;
     this.#parent = parent;
     this.#prefix = prefix;
+    this.#depth = parent ? parent.#depth + 1 : 0;
+    this.#effort = parent ? parent.#effort : { scopes: 0, waiting: 0 };
+    if (this.#depth > LIMITS.moduleDepth) throw pastLimit('The plan', LIMITS.moduleDepth, 'nested modules');
+    if (this.#effort.scopes++ > LIMITS.instances)
+      throw pastLimit('The plan', LIMITS.instances, 'instances of modules');
   }
 
   /** `step` is like `module.web[0]`. */
@@ -74,8 +89,11 @@ export class PlanScope {
   trace(expression: JsonObject, block: JsonObject = {}): Trace {
     const known = this.#traces.get(expression);
     if (known !== undefined) return known;
+    if (this.#effort.waiting >= LIMITS.evaluationDepth) return VAGUE;
     this.#traces.set(expression, VAGUE);
+    this.#effort.waiting++;
     const trace = merged(referencesOf(expression).map((reference) => this.#follow(reference, block)));
+    this.#effort.waiting--;
     this.#traces.set(expression, trace);
     return trace;
   }

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../model/json.ts';
 import type { CostProject } from '../resource.ts';
-import { checkFormat, instanceOf, instancesIn, isManaged, type Instance } from './instances.ts';
+import { checkFormat, instanceOf, instancesIn, isManaged, keyText, type Instance } from './instances.ts';
 import { listedObjects, objectAt, textAt, unreadable } from './json.ts';
 import { regionFinder } from './regions.ts';
 
@@ -40,7 +40,7 @@ export function readRawState(state: JsonObject, origin: Origin): CostProject {
       const steps = [resource.module, resource.type, resource.name].flatMap((step) => textAt(step) ?? []);
       return listedObjects(resource.instances, path, 'instances').map(
         ({ index_key: key, deposed, attributes, provider }) => {
-          const address = steps.join('.') + (key === undefined ? '' : `[${JSON.stringify(key)}]`);
+          const address = steps.join('.') + keyText(key);
           const instance = instanceOf({ address, type: resource.type, deposed }, objectAt(attributes), path);
           return { ...instance, provider: textAt(provider ?? resource.provider) };
         },

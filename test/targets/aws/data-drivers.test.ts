@@ -96,7 +96,7 @@ onMoto('the drivers of parameters, tables and keys', (world) => {
     test('has its tags listed only when a search by those it shares misses it', async () => {
       const given = { Type: 'String', Value: 'a', Tags: { team: 'web' } };
       const made = [await world.make(PARAMETER, given), await world.make(PARAMETER, given)];
-      await change(made[1]!, { ...given, Tags: { team: 'data' } });
+      await change(made[1], { ...given, Tags: { team: 'data' } });
       const listed: string[] = [];
       const aws = answering(world.aws, {
         ListTagsForResource: ({ ResourceId }, real) => (listed.push(ResourceId), real()),
@@ -170,9 +170,9 @@ onMoto('the drivers of parameters, tables and keys', (world) => {
     function oneAtATime(calls: object[]) {
       let [busyFor, more] = [0, {}];
       return answering(world.aws, {
-        async UpdateTable({ TableName: _, ...input }, real) {
+        async UpdateTable(input, real) {
           expect(busyFor).toBe(0);
-          calls.push(JSON.parse(JSON.stringify(input)));
+          calls.push(JSON.parse(JSON.stringify({ ...input, TableName: undefined })));
           busyFor = 2;
           if (input.TableClass) more = { TableClassSummary: { TableClass: input.TableClass } };
           return {

@@ -30,7 +30,8 @@ function parseJson(name: string, text: string): unknown {
     return parse(text, undefined, {
       parseNumber: Number,
       onDuplicateKey({ key, position }) {
-        if (key !== COMMENT) throw invalid(placeOf(position), 'a key is given twice in this object; join the two');
+        if (key !== COMMENT)
+          throw invalid(placeOf(position), 'a key is given twice in this object; join the two');
       },
     });
   } catch (error) {

@@ -121,7 +121,10 @@ function copy(cursor: TreeCursor, source: Source, depth: number): Node {
 }
 
 export function syntaxError({ name, text }: Source, offset: number, message?: string): Error {
-  return invalid(`${name}:${lineAt(text, offset)}`, message ?? `this isn't valid HCL${likelyCause(text, offset)}`);
+  return invalid(
+    `${name}:${lineAt(text, offset)}`,
+    message ?? `this isn't valid HCL${likelyCause(text, offset)}`,
+  );
 }
 
 export function textOf(node: Node, source: Source): string {

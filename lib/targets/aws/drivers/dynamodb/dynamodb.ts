@@ -90,6 +90,8 @@ export function encryptionOf({ SSESpecification: wanted }: Properties): SSESpeci
   return { Enabled: true, SSEType: wanted.SSEType ?? 'KMS', KMSMasterKeyId: wanted.KMSMasterKeyId };
 }
 
-export function indexRequest({ ContributorInsightsSpecification: _, ...index }: Index): GlobalSecondaryIndex {
+export function indexRequest(given: Index): GlobalSecondaryIndex {
+  const index = { ...given };
+  delete index.ContributorInsightsSpecification;
   return index;
 }
