@@ -1,3 +1,5 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Principal } from '../access/principal.ts';
 import { KINDS } from '../documents/kinds.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -21,10 +23,31 @@ export function requireParent(app: Entry): Resource {
   return requireLive(sightRecord(app));
 }
 
+function parentOf(key: Key, spec: JsonObject): string | undefined {
+  const { kind, name } = addressOf(key);
+  return KINDS[kind].parent?.of(spec, name);
+}
+
+const turnsByCaller = new WeakMap<Principal, Map<string, LimitFunction>>();
+
+/** A run writes an app's children one at a time. Side by side they would all swap its record, and all but one retry. */
+export function inTurn<Result>(
+  { principal }: Write,
+  key: Key,
+  spec: JsonObject,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const parent = parentOf(key, spec);
+  if (parent === undefined) return work();
+  const turns = turnsByCaller.get(principal) ?? new Map<string, LimitFunction>();
+  const turn = turns.get(parent) ?? pLimit(1);
+  turnsByCaller.set(principal, turns.set(parent, turn));
+  return turn(work);
+}
+
 /** The record of the app that a resource hangs from, if its kind has one. */
 export async function readParent(write: Write, key: Key, spec: JsonObject): Promise<Entry | undefined> {
-  const { kind, name } = addressOf(key);
-  const parent = KINDS[kind].parent?.of(spec, name);
+  const parent = parentOf(key, spec);
   if (parent === undefined) return undefined;
   const app = await write.registry.resources.read(appKey(parent));
   requireParent(app);

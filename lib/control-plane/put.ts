@@ -10,7 +10,7 @@ import { own, type JsonObject } from '../model/json.ts';
 import { addressOf, type Key } from '../model/key.ts';
 import type { Resource } from '../model/resource.ts';
 import { untilUncontended } from '../store/contention.ts';
-import { attach, readParent } from './attachments.ts';
+import { attach, inTurn, readParent } from './attachments.ts';
 import { claimHosts, putHost } from './hosts.ts';
 import { registerNode, requireNodeFree } from './nodes.ts';
 import { nextVersion, type LiveState, type ResourceRecord, type Slot } from './records.ts';
@@ -31,7 +31,9 @@ export async function putResource(
   const write = new Write(registry, principal, request);
   write.requirePlanned(key);
   const { isHost } = KINDS[addressOf(key).kind];
-  return untilUncontended(() => (isHost ? putHost(write, key, body.spec) : putRecord(write, key, body)));
+  return inTurn(write, key, body.spec, () =>
+    untilUncontended(() => (isHost ? putHost(write, key, body.spec) : putRecord(write, key, body))),
+  );
 }
 
 /** The body, with its spec in canonical form. */

@@ -67,6 +67,7 @@ test.for([
   const secrets = Object.fromEntries(times(100, (index) => [name(index), 'x'.repeat(655)]));
   const rules = times(100, (index) => doc('AlertRule', name(index), { app: web, type: 'crashloop' }));
   await service.apply([SHOP, app(web), ...rules]);
+  await service.drain();
   await expectEdge(100, /100 resources/, (count) =>
     service.put(`AlertRule/${web}/${name(count - 1)}`, { type: 'crashloop' }),
   );
