@@ -1,39 +1,13 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, realpathSync } from 'node:fs';
-import { cp, mkdir, writeFile } from 'node:fs/promises';
-import { createServer, type AddressInfo } from 'node:net';
-import { dirname, join } from 'node:path';
-import pRetry from 'p-retry';
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { findProgram } from '../support/programs.ts';
 import { CLI, inScratch, median, seconds, timed, withService, type Figure } from './measure.ts';
+import { addAccount, NO_TOFU, tofuOnMoto, withMoto } from './on-moto.ts';
 
 const RUNS = 5;
 
-const settings = (endpoint: string) => `version: 1
-kind: Setting
-metadata: { name: network.allow_private_addresses }
-spec: { value: true }
----
-version: 1
-kind: CloudAccount
-metadata: { name: main }
-spec: { provider: aws, region: us-east-1, auth: { method: default }, limits: { instances: 9 }, approval: never, endpoint: '${endpoint}' }
-`;
-
 /** The resources that examples/aws/cloud.yaml becomes. The provider splits a bucket's settings off. */
-const CONFIGURATION = `
-terraform {
-  required_providers {
-    aws = { source = "registry.terraform.io/hashicorp/aws" }
-  }
-}
-provider "aws" {
-  region                      = "us-east-1"
-  skip_metadata_api_check     = true
-  skip_requesting_account_id  = true
-  skip_credentials_validation = true
-  s3_use_path_style           = true
-}
+const RESOURCES = `
 resource "aws_vpc" "main" {
   cidr_block           = "10.0.0.0/16"
   enable_dns_hostnames = true
@@ -84,74 +58,32 @@ resource "aws_s3_bucket_public_access_block" "uploads" {
 }
 `;
 
-async function withMoto<Result>(work: (endpoint: string) => Promise<Result>) {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  const moto = spawn('moto_server', ['--host', '127.0.0.1', '--port', String(port)], { stdio: 'ignore' });
-  try {
-    await pRetry(() => fetch(`http://127.0.0.1:${port}/moto-api/`), {
-      retries: 100,
-      factor: 1,
-      minTimeout: 300,
-    });
-    return await work(`http://127.0.0.1:${port}`);
-  } finally {
-    moto.kill();
-  }
-}
-
 function benchPlumbline(folder: string, endpoint: string) {
   return withService(folder, async ({ env }) => {
     const run = (...args: string[]) => timed(process.execPath, [CLI, ...args], { cwd: folder, env });
-    await writeFile(join(folder, 'install.yaml'), settings(endpoint));
     await cp('examples/aws/cloud.yaml', join(folder, 'cloud.yaml'));
-    await run('apply', '-f', 'install.yaml', '--stack', 'install', '--allow-weaken', '--yes');
+    await addAccount(folder, env, endpoint);
     await run('stack', 'create', 'bench', '--project', 'bench', '--cloud-account', 'main');
     await run('apply', '-f', 'cloud.yaml', '--stack', 'bench', '--yes');
     return median(RUNS, () => run('plan', '-f', 'cloud.yaml', '--stack', 'bench'));
   });
 }
 
-/** conda-forge puts providers in `plugins`, beside the `bin` that holds tofu. */
-function providerMirror() {
-  const tofu = spawnSync('sh', ['-c', 'command -v tofu']).stdout.toString().trim();
-  const mirror = tofu && join(dirname(dirname(realpathSync(tofu))), 'plugins');
-  return mirror && existsSync(join(mirror, 'registry.terraform.io/hashicorp/aws')) ? mirror : undefined;
-}
-
 async function benchTofu(folder: string, endpoint: string) {
-  const mirror = providerMirror();
-  if (mirror === undefined) return undefined;
-  const cwd = join(folder, 'tofu');
-  const options = {
-    cwd,
-    env: { HOME: folder, AWS_ENDPOINT_URL: endpoint, TF_CLI_CONFIG_FILE: join(folder, 'tofurc') },
-  };
-  await mkdir(cwd);
-  await writeFile(join(cwd, 'main.tf'), CONFIGURATION);
-  await writeFile(
-    options.env.TF_CLI_CONFIG_FILE,
-    `provider_installation {\n filesystem_mirror {\n path = ${JSON.stringify(mirror)}\n }\n}\n`,
-  );
-  await timed('tofu', ['init'], options);
-  await timed('tofu', ['apply', '-auto-approve'], options);
-  return median(RUNS, () => timed('tofu', ['plan', '-detailed-exitcode'], options));
+  const tofu = await tofuOnMoto(folder, endpoint, RESOURCES);
+  await tofu?.('apply', '-auto-approve');
+  return tofu && median(RUNS, () => tofu('plan', '-detailed-exitcode'));
 }
 
 export async function benchCloud(): Promise<Figure[]> {
   const name = 'No-change plan of a network, an instance and a bucket, on moto';
-  if (spawnSync('moto_server', ['--help']).status !== 0)
-    return [{ name, value: 'skipped: no moto_server on PATH' }];
+  if (!findProgram('moto_server')) return [{ name, value: 'skipped: no moto_server on PATH' }];
   return withMoto((endpoint) =>
     inScratch(async (folder) => {
       const ours = await benchPlumbline(folder, endpoint);
       const tofu = await benchTofu(folder, endpoint);
       const beside =
-        tofu === undefined
-          ? "no tofu with conda-forge's AWS provider on PATH"
-          : `tofu ${seconds(tofu)}; ratio ${(tofu / ours).toFixed(1)}`;
+        tofu === undefined ? NO_TOFU : `tofu ${seconds(tofu)}; ratio ${(tofu / ours).toFixed(1)}`;
       return [{ name, value: `${seconds(ours)}; ${beside}` }];
     }),
   );

@@ -14,6 +14,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   bill: async () => (await import('./bill.ts')).benchBill(),
   sync: async () => (await import('./sync.ts')).benchSync(),
   cloud: async () => (await import('./cloud.ts')).benchCloud(),
+  templates: async () => (await import('./templates.ts')).benchTemplates(),
   modules: async () => (await import('./modules.ts')).benchModules(),
   cost: async () => (await import('./cost.ts')).benchCost(),
   limits: async () => (await import('./limits/limits.ts')).benchLimits(),

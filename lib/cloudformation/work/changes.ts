@@ -93,7 +93,8 @@ function propertyDetails(fields: readonly FieldChange[], fixed: readonly string[
         RequiresRecreation: fixed.includes(Name) ? 'Always' : 'Never',
         Path: `/Properties/${path.replaceAll(/\.|\[/g, '/').replaceAll(']', '')}`,
         BeforeValue: old,
-        AfterValue: next,
+        // `cdk diff` shows nothing where the two read alike, as hidden ones do.
+        AfterValue: next !== undefined && next === old ? `${next}, changed` : next,
         AttributeChangeType: op === 'add' ? 'Add' : op === 'remove' ? 'Remove' : 'Modify',
       },
       Evaluation: isDynamic ? 'Dynamic' : 'Static',

@@ -67,7 +67,8 @@ export async function judge(
 
   const names = [...refused.map(({ name }) => name), ...(tally?.failed ?? []), ...(tally?.undeleted ?? [])];
   const blame =
-    names.length > 0 && `The following resource(s) failed to ${DEEDS[stage]}: [${names.join(', ')}].`;
+    names.length > 0 &&
+    `The following resource(s) failed to ${DEEDS[stage]}: [${[...new Set(names)].join(', ')}].`;
   const reason = [header.error, blame].filter(Boolean).join(' ');
   return { succeeded: false, touched, resourceFailed: names.length > 0, reason };
 }
