@@ -100,7 +100,7 @@ export async function afterFirstApplies<Result>(
         await commands.write();
         const apply = await commands.apply(apps + 1);
         if (index === runs - 1) result = await work(commands);
-        peaks.push(Number.parseInt(service.peakMemory(), 10));
+        peaks.push(service.peakMemory());
         return apply;
       }),
     ),

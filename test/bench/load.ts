@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { seededRandom } from '../support/faults.ts';
 import { stackFile } from './apps.ts';
-import { inScratch, TOKEN, withService, type Figure } from './measure.ts';
+import { inScratch, megabytes, TOKEN, withService, type Figure } from './measure.ts';
 
 const CLIENTS = 50;
 const STACKS = Array.from({ length: 200 }, (_, index) => `team-${index}`);
@@ -129,7 +129,7 @@ export function benchLoad(): Promise<Figure[]> {
           name: 'Time to an answer',
           value: `median ${percentile(0.5)}, 99th percentile ${percentile(0.99)}`,
         },
-        { name: 'Peak memory of the service', value: peakMemory() },
+        { name: 'Peak memory of the service', value: megabytes(peakMemory()) },
         {
           name: 'Other refusals, 5xx, and requests with no answer',
           value: listed(faults),

@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -29,33 +29,77 @@ export async function inScratch<Result>(work: (folder: string) => Promise<Result
   }
 }
 
-/** The wall-clock time of a whole command, which must exit 0, or with `status`. */
-export async function timed(
-  command: string,
-  args: string[],
-  options: { cwd: string; env?: object; status?: number },
-) {
-  const began = performance.now();
-  await promisify(execFile)(command, args, {
-    cwd: options.cwd,
-    env: { ...BASE_ENV, ...options.env },
-    maxBuffer: 2 ** 28,
-  }).catch((error: { code: unknown }) => {
-    if (options.status === undefined || error.code !== options.status) throw error;
-  });
-  return performance.now() - began;
+/** On Linux, the most that a running process has held, in MB. */
+function peakOf(pid: number | undefined) {
+  try {
+    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  } catch {
+    return NaN;
+  }
 }
 
+export interface Sample {
+  ms: number;
+  /** NaN except on Linux. */
+  megabytes: number;
+}
+
+export const megabytes = (peak: number) => (peak > 0 ? `${Math.round(peak)} MB` : 'memory not measured');
+
+interface CommandOptions {
+  cwd: string;
+  env?: object;
+  /** An exit status to accept beside 0. */
+  status?: number;
+}
+
+/** The wall-clock time of a whole command, and its peak of memory, which is read every 20 ms. */
+export async function measured(command: string, args: string[], { cwd, env, status }: CommandOptions) {
+  const began = performance.now();
+  const running = promisify(execFile)(command, args, {
+    cwd,
+    env: { ...BASE_ENV, ...env },
+    maxBuffer: 2 ** 28,
+  });
+  let peak = NaN;
+  const watch = setInterval(() => (peak = peakOf(running.child.pid) || peak), 20);
+  const { stdout } = await running
+    .catch((error: { code: unknown; stdout: string }) => {
+      if (status === undefined || error.code !== status) throw error;
+      return error;
+    })
+    .finally(() => clearInterval(watch));
+  return { ms: performance.now() - began, megabytes: peak, stdout };
+}
+
+export async function timed(command: string, args: string[], options: CommandOptions) {
+  return (await measured(command, args, options)).ms;
+}
+
+export async function repeated<Result>(runs: number, run: (index: number) => Promise<Result>) {
+  const results: Result[] = [];
+  for (let index = 0; index < runs; index += 1) results.push(await run(index));
+  return results;
+}
+
+const middleOf = (times: number[]) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)] ?? NaN;
+
 export async function median(runs: number, run: (index: number) => Promise<number>) {
-  const times: number[] = [];
-  for (let index = 0; index < runs; index += 1) times.push(await run(index));
-  return times.toSorted((a, b) => a - b)[Math.floor(runs / 2)] ?? NaN;
+  return middleOf(await repeated(runs, run));
+}
+
+/** The median time and the highest peak. */
+export function typical(samples: Sample[]): Sample {
+  return {
+    ms: middleOf(samples.map(({ ms }) => ms)),
+    megabytes: Math.max(...samples.map((sample) => sample.megabytes)),
+  };
 }
 
 /** Runs `work` against `plumbline serve`, with the heap that a Lambda function of 512 MB would have. */
 export async function withService<Result>(
   folder: string,
-  work: (service: { env: object; url: string; peakMemory: () => string }) => Promise<Result>,
+  work: (service: { env: object; url: string; peakMemory: () => number }) => Promise<Result>,
   env: object = {},
 ) {
   const args = [
@@ -76,59 +120,10 @@ export async function withService<Result>(
   const exited = once(child, 'close');
   try {
     const { url } = JSON.parse(String((await once(child.stdout, 'data'))[0]));
-    const status = `/proc/${child.pid}/status`;
-    const peakMemory = () =>
-      existsSync(status)
-        ? `${Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, 'utf8'))?.[1]) / 1024)} MB`
-        : 'measured only on Linux';
+    const peakMemory = () => peakOf(child.pid);
     return await work({ env: { PLUMBLINE_URL: url, PLUMBLINE_TOKEN: TOKEN, HOME: folder }, url, peakMemory });
   } finally {
     child.kill('SIGTERM');
     await exited;
   }
-}
-
-/** On Linux, the most that a running process has held, in MB. */
-function peakOf(pid: number | undefined) {
-  try {
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
-  } catch {
-    return NaN;
-  }
-}
-
-export interface Sample {
-  ms: number;
-  /** NaN except on Linux. */
-  megabytes: number;
-}
-
-export const megabytes = (peak: number) => (peak > 0 ? `${Math.round(peak)} MB` : 'memory not measured');
-
-/** A whole command, which must exit 0. Its peak of memory is read every 20 ms. */
-export async function measured(command: string, args: string[], options: { cwd: string; env?: object }) {
-  const began = performance.now();
-  const running = promisify(execFile)(command, args, {
-    cwd: options.cwd,
-    env: { ...BASE_ENV, ...options.env },
-    maxBuffer: 2 ** 28,
-  });
-  let peak = NaN;
-  const watch = setInterval(() => (peak = peakOf(running.child.pid) || peak), 20);
-  const { stdout } = await running.finally(() => clearInterval(watch));
-  return { ms: performance.now() - began, megabytes: peak, stdout };
-}
-
-/** The median time and the highest peak. */
-export function typical(samples: Sample[]): Sample {
-  return {
-    ms: samples.map(({ ms }) => ms).toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? NaN,
-    megabytes: Math.max(...samples.map((sample) => sample.megabytes)),
-  };
-}
-
-export async function repeated<Result>(runs: number, run: (index: number) => Promise<Result>) {
-  const results: Result[] = [];
-  for (let index = 0; index < runs; index += 1) results.push(await run(index));
-  return results;
 }
