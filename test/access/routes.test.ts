@@ -148,19 +148,35 @@ const CASES: Record<RouteId, Case> = {
   exportDocuments: { may: READERS, reveals: mentionsWeb },
 };
 
+/** Two stacks, a run without one, and a token for each verb on each stack. */
+async function stage() {
+  const service = await install();
+  await service.apply([SHOP, app('web', { env: { KEY: { secret: true } } })], {
+    secrets: { KEY: 'a-value' },
+  });
+  await service.call('checkDrift', { params: { stack: 'shop' } });
+  await service.call('createStack', { body: { name: 'other', project: 'blog' } });
+  const { run = '' } = await service.call('applySource', {
+    body: { files: filesOf([app('loose', { image: 'loose' })]) },
+  });
+  const tokens = new Map<string, string | undefined>();
+  for (const stack of ['shop', 'other'])
+    for (const verb of VERBS)
+      tokens.set(`${verb} ${stack}`, (await service.grant(verb, { stack, verbs: [verb] })).token);
+  return { from: await service.snapshot(), run, tokens };
+}
+
 describe('who may call each route', () => {
+  let staged: ReturnType<typeof stage> | undefined;
+
   it('is stated for every route', () => {
     expect(Object.keys(CASES).toSorted()).toEqual(ROUTE_IDS.toSorted());
   });
 
   it.for(ROUTE_IDS.filter((id) => CASES[id].may !== 'page'))('%s', async (id) => {
     const { may, body, query = '', reveals } = CASES[id];
-    const service = await install();
-    await service.apply([SHOP, app('web', { env: { KEY: { secret: true } } })], {
-      secrets: { KEY: 'a-value' },
-    });
-    await service.call('checkDrift', { params: { stack: 'shop' } });
-    await service.call('createStack', { body: { name: 'other', project: 'blog' } });
+    const { from, run, tokens } = await (staged ??= stage());
+    const service = await install({ from });
     // No worker runs here, so the repository is never called.
     if (routeOf(id).group === 'sync') {
       await service.set('network.allow_private_addresses', true);
@@ -175,9 +191,6 @@ describe('who may call each route', () => {
         },
       });
     }
-    const { run = '' } = await service.call('applySource', {
-      body: { files: filesOf([app('loose', { image: 'loose' })]) },
-    });
 
     const { method, path } = routeOf(id);
     const names: Record<string, string> = {
@@ -213,19 +226,16 @@ describe('who may call each route', () => {
       expect([400, 500], JSON.stringify(answer.body)).not.toContain(answer.status);
       return ![401, 403, 404].includes(answer.status) && (reveals?.(answer.body as never) ?? true);
     };
-    const holder = async (stack: string, verb: Verb) =>
-      (await service.grant(verb, { stack, verbs: [verb] })).token;
+    const holder = (stack: string, verb: Verb) => tokens.get(`${verb} ${stack}`) ?? expect.unreachable();
 
     expect(await getsIn(undefined), 'no token').toBe(may === 'anyone');
     expect(await getsIn('plb_0000000000000000_unknown'), 'an unknown token').toBe(may === 'anyone');
     for (const verb of VERBS) {
-      expect(await getsIn(await holder('other', verb)), `${verb} on the wrong stack`).toBe(
-        typeof may === 'string',
-      );
+      expect(await getsIn(holder('other', verb)), `${verb} on the wrong stack`).toBe(typeof may === 'string');
     }
     // Last comes apply, whose call may remove what the others need.
     for (const verb of [...VERBS.filter((other) => other !== 'apply'), 'apply'] as const) {
-      expect(await getsIn(await holder('shop', verb)), `${verb} on the right stack`).toBe(
+      expect(await getsIn(holder('shop', verb)), `${verb} on the right stack`).toBe(
         typeof may === 'string' || may.includes(verb),
       );
     }

@@ -20,7 +20,11 @@ export function withAwsFaults(cluster: Cluster, endpoint: string): Cluster {
     // Reads count as writes here, so that a rehearsal lists them too.
     return fault({ store: 'aws', writes: true, names: [`aws ${action}`] }, perform);
   };
-  onTestFinished(() => void (transport.handle = handle));
+  onTestFinished(() => {
+    transport.handle = handle;
+    // Or it would slow every promise of the files that this worker runs next.
+    faults.disable();
+  });
   return {
     ...cluster,
     spawn(fault) {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { BatchWriteItemCommand, DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { RetryStrategyV2 } from '@smithy/types';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { pino } from 'pino';
@@ -22,16 +22,13 @@ import {
   type Item,
   type TableRequest,
 } from './operations.ts';
+import { itemsOf, restoreItems } from './table-items.ts';
 
 export interface Message {
   readonly body: string;
   readonly visibleAt: number;
 }
 
-const UNSIGNED = {
-  authorization: 'AWS4-HMAC-SHA256 Credential=local, SignedHeaders=host, Signature=none',
-  'x-amz-date': '20270104T090000Z',
-};
 const NO_FAULT: Fault = (_operation, perform) => perform();
 const EVERY_OPERATION = Object.assign({}, ...Object.values(OPERATIONS));
 const retryToken = (count: number) => ({ getRetryCount: () => count, getRetryDelay: () => 0 });
@@ -74,7 +71,7 @@ export async function openCluster() {
       retryStrategy: RETRY_AT_ONCE,
       // A sweep makes some 10,000 requests, and dynalite checks no signature.
       cacheMiddleware: true,
-      signer: { sign: async (request) => ({ ...request, headers: { ...request.headers, ...UNSIGNED } }) },
+      signer: { sign: async (request) => request },
     });
     client.middlewareStack.add(
       (next, { commandName = '' }) =>
@@ -152,28 +149,8 @@ export async function openCluster() {
     return all.filter(({ visibleAt }) => visibleAt <= now);
   }
 
-  async function items() {
-    const found: Item[] = [];
-    for await (const { Items = [] } of paginateScan({ client: dynamo }, { TableName: tableName }))
-      found.push(...Items);
-    return found;
-  }
-
-  async function restoreTable(wanted: readonly Item[]) {
-    const keyOf = ({ pk, sk }: Item) => `${pk?.S}\n${sk?.S}`;
-    const present = new Map((await items()).map((item) => [keyOf(item), item]));
-    const kept = new Set(wanted.map(keyOf));
-    const requests = [
-      ...[...present.values()]
-        .filter((item) => !kept.has(keyOf(item)))
-        .map(({ pk, sk }) => ({ DeleteRequest: { Key: { pk, sk } } })),
-      ...wanted
-        .filter((item) => present.get(keyOf(item))?.['etag']?.S !== item['etag']?.S)
-        .map((item) => ({ PutRequest: { Item: item } })),
-    ];
-    while (requests.length > 0)
-      await dynamo.send(new BatchWriteItemCommand({ RequestItems: { [tableName]: requests.splice(0, 25) } }));
-  }
+  const items = () => itemsOf(embedded);
+  const restoreTable = (wanted: readonly Item[]) => restoreItems(embedded, wanted);
 
   return {
     clock,

@@ -16,6 +16,8 @@ import { startGateway } from '../../lib/local/gateway.ts';
 import { Invocations, sqsEvent } from '../../lib/local/lambda.ts';
 import type { Launcher } from '../../lib/stacks/runner/access.ts';
 import { memoryBlobs } from './memory-blobs.ts';
+import type { Item } from './operations.ts';
+import { itemsOf, restoreItems } from './table-items.ts';
 
 export const ADMIN = 'the-first-admin-token-of-a-test';
 
@@ -41,15 +43,24 @@ export function filesOf(documents: string | readonly object[]) {
 
 type Options = Omit<StackRequest, 'files'> & { stack?: string };
 
+interface Snapshot {
+  readonly masterKey: Buffer;
+  readonly items: readonly Item[];
+  readonly blobs: ReadonlyMap<string, Uint8Array>;
+}
+
 /**
  * The real handlers on real stores, behind the local gateway, until the test ends. Nothing happens in the
  * background: the test moves the clock, runs the schedule and delivers the queue's messages.
  */
 export async function install({
   launcher,
-  masterKey = randomBytes(32),
-}: { launcher?: Launcher; masterKey?: Buffer } = {}) {
+  from,
+  masterKey = from?.masterKey ?? randomBytes(32),
+}: { launcher?: Launcher; from?: Snapshot; masterKey?: Buffer } = {}) {
   const embedded = await openEmbeddedStores(undefined);
+  if (from) await restoreItems(embedded, from.items);
+  const blobs = new Map(from?.blobs);
   const messages: string[] = [];
   const logs: string[] = [];
   let skew = 0;
@@ -57,7 +68,7 @@ export async function install({
   const queue = { send: async (sent: readonly string[]) => void messages.push(...sent) };
   const log = pino({ base: undefined }, { write: (line) => void logs.push(line) });
   const configuration = {
-    stores: { ...embedded, blobs: memoryBlobs(), queue },
+    stores: { ...embedded, blobs: memoryBlobs(blobs), queue },
     masterKey,
     adminToken: ADMIN,
     log,
@@ -138,6 +149,12 @@ export async function install({
     messages,
     as,
     deliver,
+    /** What is stored now. `install({ from })` starts with a copy, which is quicker than making it again. */
+    snapshot: async (): Promise<Snapshot> => ({
+      masterKey,
+      items: await itemsOf(embedded),
+      blobs: new Map(blobs),
+    }),
     /** A new token with these grants. */
     async grant(name: string, ...grants: Grant[]) {
       return as((await admin.call('createToken', { body: { name, grants } })).token);

@@ -135,7 +135,15 @@ describe.skipIf(skip)('the files of a commit', () => {
 
   it('are refused when a small pack unpacks past the limit, wherever the large file is', async () => {
     const { repo, sync } = await synced();
-    repo.push({ 'zeros.bin': Buffer.alloc(257 * 2 ** 20) });
+    // Written straight into a pack, so that git compresses it only once.
+    const size = 257 * 2 ** 20;
+    const commit =
+      'commit refs/heads/main\ncommitter t <t@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0';
+    const head = Buffer.from(`${commit}\nM 644 inline zeros.bin\ndata ${size}\n`);
+    repo.served(
+      ['-c', 'fastimport.unpackLimit=0', '-c', 'pack.compression=1', 'fast-import', '--quiet'],
+      Buffer.concat([head], head.length + size),
+    );
     expect(await sync()).toMatchObject({
       code: 'sync_limits_exceeded',
       error: expect.stringContaining('once unpacked'),
