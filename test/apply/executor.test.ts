@@ -6,7 +6,7 @@ import { freezeAt, signal } from '../support/faults.ts';
 import { until } from '../support/until.ts';
 import { put, remove, runOf } from './runs.ts';
 
-async function stage(steps: readonly Step[], options?: { continueOnError: boolean }) {
+async function stage(steps: readonly Step[], options?: Parameters<typeof runOf>[2]) {
   const cluster = await openCluster();
   const run = runOf(cluster, steps, options);
   const statuses = async () => Object.values(await run.verdicts()).map(({ status }) => status);
@@ -35,6 +35,26 @@ describe('order', () => {
     await finish();
     expect(cloud.changes).toEqual(['App/holder', 'App/taker', 'App/dropped']);
   });
+
+  it.each([
+    ['holder', []],
+    ['first', ['App/holder', 'App/taker', 'App/dropped', 'App/second']],
+  ])(
+    'finishes the other removals after a failed one only if no write needed it: %s',
+    async (name, changes) => {
+      const steps = [
+        remove('holder'),
+        put('taker', 0),
+        remove('first'),
+        remove('dropped'),
+        remove('second', 3),
+      ];
+      const { cloud, finish } = await stage(steps, { finishesRemovals: true });
+      cloud.quirks.set(`App/${name}`, { refuses: 'In use' });
+      await finish();
+      expect(cloud.changes).toEqual(changes);
+    },
+  );
 
   it('makes 64 calls at once and no more, and groups their entries in few slots', async () => {
     const steps = Array.from({ length: 200 }, (_, index) => put(`app-${index}`));

@@ -22,7 +22,11 @@ export const remove = (name: string, ...needs: number[]): Step => ({
 });
 
 /** A run on the real journal and a fake cloud, where what the steps delete exists and is in the ledger. */
-export function runOf({ clock, healthy }: Cluster, steps: readonly Step[], { continueOnError = false } = {}) {
+export function runOf(
+  { clock, healthy }: Cluster,
+  steps: readonly Step[],
+  { continueOnError = false, finishesRemovals = false } = {},
+) {
   const id = randomUUID();
   const cloud = new FakeCloud(clock);
   const base: Ledger = new Map(
@@ -34,7 +38,7 @@ export function runOf({ clock, healthy }: Cluster, steps: readonly Step[], { con
   /** One worker's turn. */
   async function turn({ deadline = Infinity, process = healthy } = {}) {
     const journal = await read(process.services.table);
-    return execute({ id, steps, continueOnError, journal, target: cloud, clock }, deadline);
+    return execute({ id, steps, continueOnError, finishesRemovals, journal, target: cloud, clock }, deadline);
   }
 
   return {

@@ -1,6 +1,7 @@
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { SSM } from '@aws-sdk/client-ssm';
 import { describe, expect, it } from 'vitest';
+import type { Grant } from '../../lib/model/grant.ts';
 import { withMoto } from '../support/cloud.ts';
 import { refusal } from '../support/installation.ts';
 import { tableText, watchBlobs } from '../support/stored-text.ts';
@@ -54,6 +55,26 @@ withMoto('a CloudFormation stack at the gate', (moto) => {
       );
       expect((await stack(StackId)).StackStatus).toBe('DELETE_COMPLETE');
       expect(await valuesIn(moto)).toEqual({});
+    });
+
+    it('holds a rollback that would destroy a resource which was there before', async () => {
+      const { create, update, stack, approve, setAccount } = await installTemplates(moto);
+      const body = (more = {}) =>
+        template({ A: parameter(undefined), B: parameter({ 'Fn::Sub': '/b/${A}' }), ...more });
+      await create(body());
+      const [Name] = Object.keys(await valuesIn(moto)).filter((name) => !name.startsWith('/b/'));
+      await new SSM({ endpoint: moto.endpoint }).deleteParameter({ Name });
+      await setAccount({ approval: 'destructive' });
+      await update(body({ Broken: broken('B') }));
+      await approve(2, NAME);
+      expect(await stack()).toMatchObject({
+        StackStatus: 'UPDATE_ROLLBACK_IN_PROGRESS',
+        StackStatusReason: expect.stringContaining(`plumbline approve ${NAME} 3`),
+      });
+      expect(await valuesIn(moto)).toHaveProperty([`/b/${Name}`]);
+      await approve(3, NAME);
+      expect((await stack()).StackStatus).toBe('UPDATE_ROLLBACK_COMPLETE');
+      expect(Object.keys(await valuesIn(moto))).toHaveLength(2);
     });
 
     it('changes nothing when it is rejected or nobody decides, and says why', async () => {
@@ -136,9 +157,10 @@ withMoto('a CloudFormation stack at the gate', (moto) => {
   });
 
   it('takes a grant on the account', async () => {
-    const { services, grant, after, stack } = await installTemplates(moto);
-    const holding = async (name: string, granted: Parameters<typeof grant>[1]) =>
-      clientOf(services, (await grant(name, granted)).token);
+    const service = await installTemplates(moto);
+    const { services, after, stack } = service;
+    const holding = async (name: string, granted: Grant) =>
+      clientOf(services, (await service.grant(name, granted)).token);
     const [stranger, reader, planner, deployer] = await Promise.all([
       holding('stranger', { project: 'shop', verbs: ['apply'] }),
       holding('reader', { account: 'main', verbs: ['read'] }),
@@ -183,6 +205,17 @@ withMoto('a CloudFormation stack at the gate', (moto) => {
     const writes = aws.calls.filter((each) => each.writes);
     expect(writes.map(({ action }) => action)).toEqual(['PutParameter', 'PutParameter', 'DeleteParameters']);
     expect(writes.map(({ accessKeyId }) => accessKeyId)).not.toContain(assumed[0]?.accessKeyId);
+  });
+
+  it("doesn't keep a role that can't be assumed", async () => {
+    const { create, update, aws } = await installTemplates(moto);
+    await create(one('one'));
+    aws.intercept = refusing('AssumeRole');
+    expect(await update(one('two'), { RoleARN: 'arn:aws:iam::123456789012:role/typo' })).toMatchObject({
+      StackStatus: 'UPDATE_ROLLBACK_COMPLETE',
+      RoleARN: undefined,
+    });
+    expect((await update(one('two'))).StackStatus).toBe('UPDATE_COMPLETE');
   });
 
   it('keeps NoEcho values and dynamic references out of all that is shown, logged or stored unsealed', async () => {

@@ -109,13 +109,13 @@ export async function installTemplates(moto: Moto, account?: JsonObject) {
       after(cfn.UpdateStack({ StackName: 'app', TemplateBody, ...input }), input.StackName),
     remove: (input: Partial<Input<'DeleteStack'>> = {}) =>
       after(cfn.DeleteStack({ StackName: 'app', ...input }), input.StackName),
-    async changeSet(ChangeSetName: string, input: Partial<Input<'CreateChangeSet'>>) {
+    changeSet: async (ChangeSetName: string, input: Partial<Input<'CreateChangeSet'>>) => {
       const { Id } = await cfn.CreateChangeSet({ StackName: 'app', ChangeSetName, ...input });
       await service.settle();
       return cfn.DescribeChangeSet({ ChangeSetName: Id });
     },
     /** By logical id, each one's status and physical id. */
-    async resources(StackName = 'app') {
+    resources: async (StackName = 'app') => {
       const { StackResourceSummaries: all = [] } = await cfn.ListStackResources({ StackName });
       return Object.fromEntries(
         all.map((one) => [one.LogicalResourceId, `${one.ResourceStatus} ${one.PhysicalResourceId}`]),

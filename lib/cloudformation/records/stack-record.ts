@@ -40,6 +40,8 @@ export interface Operation {
   readonly spared?: readonly string[];
   /** What a deletion returns to, if it is refused before it has touched anything. */
   readonly formerStatus?: StackStatus;
+  /** What the stack keeps if the stage fails before it has touched anything, as it does with a mistyped role. */
+  readonly formerRole?: string;
 }
 
 /** What CloudFormation's clients know of a stack. Its id is also that of the Plumbline stack that does its work. */

@@ -122,6 +122,7 @@ export async function beginOperation(
           id,
           job,
           requester: principal.identity,
+          formerRole: stack.role,
           revision: await nextRevision(table, stack),
         },
         operations: stack.operations + 1,

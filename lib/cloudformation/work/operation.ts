@@ -129,13 +129,21 @@ async function conclude(
   const { table } = engine;
   const at = timestamp(engine.clock);
   const dirty = stack.dirty || end.touched;
+  const role = end.succeeded || end.touched ? stack.role : operation.formerRole;
   const next = afterStage(stack, operation, end);
   if ('stage' in next) {
     await transition(table, { stack, etag }, at, {
       status: IN_PROGRESS[next.stage],
       reason: end.reason,
-      operation: { ...operation, ...next, end: undefined, revision: await nextRevision(table, stack) },
+      operation: {
+        ...operation,
+        ...next,
+        end: undefined,
+        formerRole: role,
+        revision: await nextRevision(table, stack),
+      },
       deployment: stack.stable?.deployment ?? stack.deployment,
+      role,
       dirty,
     });
     return;
@@ -156,6 +164,7 @@ async function conclude(
       looseEnds: leavesLooseEnds(stack, operation, end) || undefined,
       operation: undefined,
       outcome: id,
+      role,
       deletedAt: status === 'DELETE_COMPLETE' ? at : undefined,
       ...(isWhole(status) && deployment
         ? { stable: { deployment, outcome: id }, dirty: undefined }

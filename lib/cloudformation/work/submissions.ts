@@ -2,7 +2,7 @@ import { cloudAddress } from '../../model/cloud.ts';
 import { evaluate, ID } from '../../model/expression.ts';
 import { own } from '../../model/json.ts';
 import { templateResourceKey } from '../../plan/cloud/lowerings/template-resource.ts';
-import { changesAttribute } from '../../plan/cloud/resource-plan.ts';
+import { changesAttribute, doomed } from '../../plan/cloud/resource-plan.ts';
 import type { Planned } from '../../plan/planner.ts';
 import type { Session } from '../../stacks/engine.ts';
 import type { Submission } from '../../stacks/gate/situation.ts';
@@ -69,7 +69,7 @@ function foreseenExports(findings: Findings, { provision }: Planned): Map<string
   );
 }
 
-/** The last whole state, as it was stored. That was approved once, so it isn't held for approval again. */
+/** The last whole state, as it was stored. That was approved once, so it isn't held again unless it destroys some of it. */
 async function undo(
   { engine: { archive } }: Session,
   stack: TemplateStack,
@@ -94,8 +94,13 @@ async function undo(
     },
     header: { operation: 'rollback' },
     secrets: documents?.secrets,
-    skipsApproval: true,
+    isCovered: (planned) => !destroysAny(planned, new Set(tokens.inService)),
   };
+}
+
+function destroysAny({ provision }: Planned, tokens: ReadonlySet<string>): boolean {
+  const plans = provision?.documents.flatMap(({ resources }) => resources) ?? [];
+  return plans.some((plan) => tokens.has(doomed(plan)?.token ?? ''));
 }
 
 async function deletion(

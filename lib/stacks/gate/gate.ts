@@ -70,17 +70,19 @@ export async function submit(
 function newRevision(
   { clock }: Engine,
   { stack, settings }: Situation,
-  { header, idempotency, skipsApproval, follower }: Submission,
-  { plan, provision, modules }: Planned,
+  submission: Submission,
+  planned: Planned,
   { steps, requester }: RunSpec,
 ): Omit<RevisionRecord, 'job'> {
+  const { header, idempotency, skipsApproval, follower } = submission;
+  const { plan, provision, modules } = planned;
   const failsAtOnce = steps.length === 0 && plan.summary.error > 0;
   const needsApproval =
     stack.settings.require_approval ||
     provision?.needsApproval === true ||
     modules?.needsApproval === true ||
     findingsOf(plan, 'require_approval').length > 0;
-  const waits = needsApproval && !skipsApproval && !failsAtOnce;
+  const waits = needsApproval && !skipsApproval && !submission.isCovered?.(planned) && !failsAtOnce;
   const id = randomUUID();
   const now = clock.now();
   const expiry = new Date(now + settings.get('stacks.approval_ttl_seconds') * 1000);

@@ -36,6 +36,8 @@ export interface Submission {
   readonly idempotency?: RevisionRecord['idempotency'];
   /** For what an audited admin may do at once. */
   readonly skipsApproval?: boolean;
+  /** For a plan that goes no further than one that has passed the gate already. */
+  isCovered?(planned: Planned): boolean;
   readonly follower?: RevisionRecord['follower'];
   /** The submitter's own last word on a plan that policy allows. It refuses by throwing. */
   accept?(planned: Planned): Promise<void>;
