@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import pRetry from 'p-retry';
 import type { InputOf, OutputOf } from '../contract/route.ts';
 import { runnerRoutes, type Upload } from '../contract/routes/runner.ts';
@@ -38,20 +40,8 @@ export class Service {
   ): Promise<OutputOf<Routes[Id]>> {
     const { method, path } = runnerRoutes[id];
     const send = async (): Promise<OutputOf<Routes[Id]>> => {
-      const response = await fetch(this.#address(path, params), {
-        method,
-        headers: {
-          authorization: `Bearer ${this.#token}`,
-          'x-runner-key': this.#key,
-          'content-type': 'application/json',
-        },
-        body: JSON.stringify(body),
-        redirect: 'error',
-        signal: AbortSignal.timeout(REQUEST_MS),
-      });
-      const { ok, status } = response;
-      const text = await response.text();
-      if (ok) return JSON.parse(text);
+      const { status, text } = await this.#exchange(method, this.#address(path, params), body);
+      if (status < 300) return JSON.parse(text);
       if (status >= 500 || status === 429) throw new Error(`The service answered HTTP ${status}`);
       const { code, error }: ErrorBody = JSON.parse(text);
       throw new PlumblineError(code, error, { status });
@@ -76,6 +66,22 @@ export class Service {
     return sendParcel(upload === 'rescued' ? 'The state' : 'The plan', content, (part, data) =>
       this.call('putRunnerUpload', { data }, { upload, part }),
     );
+  }
+
+  /** Loading `fetch` would take longer than all else that a small job asks of the runner. */
+  async #exchange(method: string, url: string, body: unknown): Promise<{ status: number; text: string }> {
+    const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'));
+    const headers = {
+      authorization: `Bearer ${this.#token}`,
+      'x-runner-key': this.#key,
+      'content-type': 'application/json',
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(url, { method, headers, signal: AbortSignal.timeout(REQUEST_MS) }, resolve)
+        .on('error', reject)
+        .end(JSON.stringify(body));
+    });
+    return { status: response.statusCode ?? 500, text: await readText(response) };
   }
 
   #address(path: string, params: Readonly<Record<string, string | number>>): string {

@@ -3,6 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import type { ResourceEvent, RunnerReport, WorkOrder } from '../contract/routes/runner.ts';
+import type { Block } from '../cost/terraform/hcl/syntax.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { ModulePlanRequest } from '../model/module.ts';
 import type { Binary, Exit } from './binary.ts';
@@ -11,7 +12,7 @@ import type { Heartbeat } from './heartbeat.ts';
 import { readMessages, type Diagnostics } from './messages.ts';
 import { readOutline } from './outline.ts';
 import type { Service } from './service.ts';
-import { declaredVariables, variableFlags, writeVariables, type Variable } from './variables.ts';
+import { declaredVariables, variableFlags, writeVariables } from './variables.ts';
 import type { Workspace } from './workspace.ts';
 
 /** The parcel that a plan starts from. An apply starts from the plan's own folder. */
@@ -44,7 +45,9 @@ export async function plan(work: Work): Promise<RunnerReport> {
       'invalid_document',
       `Take ${path.slice(workspace.root.length + 1)} out of the module`,
     );
-  const declared = await readRoot(work);
+  const blocks = await readRoot(work, /variable|backend|cloud|state_store|encryption/);
+  guardBackend(blocks, order);
+  const declared = declaredVariables(blocks);
   await writeVariables(workspace, declared, { ...vars, ...secretVars });
   await writeFile(join(workspace.root, BACKEND_FILE), 'terraform {\n  backend "http" {}\n}\n');
   await init(work, []);
@@ -79,7 +82,7 @@ export async function plan(work: Work): Promise<RunnerReport> {
 export async function apply(work: Work): Promise<RunnerReport> {
   const { service, workspace, binary } = work;
   await workspace.unpack(work.input);
-  const declared = await readRoot(work);
+  const declared = declaredVariables(await readRoot(work, /ephemeral/));
   await init(work, ['-get=false']);
 
   // A plan file keeps every value but these, and older binaries take no values with a plan file.
@@ -97,13 +100,8 @@ export async function apply(work: Work): Promise<RunnerReport> {
   return { ...report, rescued };
 }
 
-async function readRoot({ order, workspace: { root } }: Work): Promise<Map<string, Variable>> {
-  const blocks = await readOutline(
-    { folder: root, shownFrom: root, engine: order.engine },
-    /variable|backend|cloud|state_store|encryption/,
-  );
-  guardBackend(blocks, order);
-  return declaredVariables(blocks);
+function readRoot({ order, workspace: { root } }: Work, words: RegExp): Promise<Block[]> {
+  return readOutline({ folder: root, shownFrom: root, engine: order.engine }, words);
 }
 
 async function init(work: Work, flags: readonly string[]): Promise<void> {

@@ -30,7 +30,9 @@ export function parseState(text: string): StateFile {
   const { version } = document;
   if (version !== 3 && version !== 4)
     throw notState(
-      typeof version === 'number' ? `its version is ${version}, not 3 or 4` : 'it has no version number',
+      typeof version === 'number'
+        ? `its version is ${version}, not 3 or 4`
+        : 'its version must be the plain number 3 or 4',
     );
 
   const errors: ErrorObject[] = [];
