@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 
@@ -21,6 +22,8 @@ export async function mockDeploy(env: Record<string, string> = {}): Promise<Reso
     format: 'esm',
     platform: 'node',
     packages: 'external',
+    // Beside the output lies an older TypeBox, which one of SST's packages needs.
+    alias: { '@sinclair/typebox': createRequire(import.meta.url).resolve('@sinclair/typebox') },
     tsconfigRaw: {},
   });
   const { stdout } = await promisify(execFile)(process.execPath, [outfile], {

@@ -11,10 +11,10 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
     async (engine, { skip }) => {
       skip(engine === 'terraform' && lacksBinary('the runner on Terraform', engine));
       const service = await installModules();
-      const code = `variable "name" {}\n${data('a', 'input = var.name')}output "id" { value = terraform_data.a.id }\n`;
+      const code = `variable "name" {}\nvariable "brief" { ephemeral = true }\n${data('a', 'input = var.name')}output "id" { value = terraform_data.a.id }\n`;
       const documents = [
         SHOP,
-        moduleDoc('main', { engine, vars: { name: 'shop' } }),
+        moduleDoc('main', { engine, vars: { name: 'shop', brief: 'x' } }),
         app('web', { env: { ID: '${{ outputs.main.id }}' } }),
       ];
       const options = { attachments: filesAt('main', code) };
