@@ -102,6 +102,14 @@ test("of a stack's variables and its state", async () => {
   });
 });
 
+test('of policy rules', async () => {
+  const service = await install();
+  const body = { when: 'false', effect: 'warn', message: 'No' };
+  const addRule = (index: number) => service.call('putPolicyRule', { params: { name: `r${index}` }, body });
+  for (let index = 1; index <= 100; index++) await addRule(index);
+  await expectEdge(100, /100 policy rules/, addRule);
+});
+
 test('of a document', async () => {
   const service = await install();
   await service.set('iac.compose_refs', true);
