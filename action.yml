@@ -37,7 +37,7 @@ runs:
   steps:
     - name: Build the command line
       shell: bash
-      run: node "$GITHUB_ACTION_PATH/scripts/set-up.js"
+      run: node "$GITHUB_ACTION_PATH/scripts/set-up.js" --no-functions
 
     - name: Run it
       id: plumbline

@@ -8,6 +8,7 @@ import { parseArgs } from 'node:util';
 import { filesUnder } from './files-under.ts';
 
 const MANIFEST = join('dist', 'manifest.txt');
+const FUNCTIONS = join('dist', 'functions');
 const VALIDATORS = join('lib', 'model', 'validators.generated.js');
 const TYPE_TABLE = join('lib', 'plan', 'cloud', 'type-table.generated.js');
 /** A process that started before this build may still load the chunks of its own. */
@@ -39,17 +40,29 @@ async function replaceFile(path: string, text: string): Promise<void> {
   await rename(draft, path);
 }
 
-async function build(digest: string): Promise<string[]> {
-  execFileSync(process.execPath, ['--import', 'tsx', 'scripts/compile-schemas.ts'], { stdio: 'inherit' });
-  const { compile } = await import('./outputs.ts');
-  const outputs = await compile();
+async function write(outputs: ReadonlyMap<string, string>): Promise<string[]> {
   // A chunk's name holds its hash, so writing chunks first means that no entry point ever lacks one.
   const chunksFirst = [...outputs].toSorted(
     ([a], [b]) => Number(b.includes('chunks')) - Number(a.includes('chunks')),
   );
   for (const [path, text] of chunksFirst) await replaceFile(path, text);
-  await replaceFile(MANIFEST, [digest, ...outputs.keys()].join('\n'));
   return [...outputs.keys()];
+}
+
+/** Adds what the last build of these sources lacks, and gives all its files. */
+async function build(digest: string, withFunctions: boolean): Promise<string[]> {
+  const fresh = await freshFiles(digest);
+  const lacksFunctions = withFunctions && !fresh?.some((path) => path.startsWith(FUNCTIONS));
+  if (fresh && !lacksFunctions) return fresh;
+  if (!fresh)
+    execFileSync(process.execPath, ['--import', 'tsx', 'scripts/compile-schemas.ts'], { stdio: 'inherit' });
+  const { compileFunctions, compilePackage } = await import('./outputs.ts');
+  const parts = await Promise.all([
+    fresh ?? compilePackage().then(write),
+    lacksFunctions ? compileFunctions().then(write) : [],
+  ]);
+  await replaceFile(MANIFEST, [digest, ...parts.flat()].join('\n'));
+  return parts.flat();
 }
 
 async function removeStale(current: ReadonlySet<string>, ageMs: number): Promise<void> {
@@ -61,7 +74,9 @@ async function removeStale(current: ReadonlySet<string>, ageMs: number): Promise
 }
 
 // `--prune` leaves nothing of earlier builds, for a package or a deployment.
-const { values } = parseArgs({ options: { prune: { type: 'boolean' } } });
-const digest = await digestOfSources();
-const files = (await freshFiles(digest)) ?? (await build(digest));
+// `--no-functions` spares the Lambda bundles, which take most of the time.
+const { values } = parseArgs({
+  options: { prune: { type: 'boolean' }, 'no-functions': { type: 'boolean' } },
+});
+const files = await build(await digestOfSources(), !values['no-functions']);
 await removeStale(new Set([MANIFEST, ...files]), values.prune ? 0 : KEEP_STALE_MS);

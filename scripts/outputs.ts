@@ -1,8 +1,9 @@
-import { basename, dirname, join, relative } from 'node:path';
-import { build, type BuildOptions } from 'esbuild';
+import { join, relative } from 'node:path';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { GROUPS } from '../lib/contract/route.ts';
 import { CONSOLE_APP } from './console-app.ts';
 import { declarations } from './declarations.ts';
+import { Licences } from './licences.ts';
 
 const WITH_DEPENDENCIES: BuildOptions = {
   // The AWS SDK's ES modules shake down to the commands in use; its CommonJS does not.
@@ -31,7 +32,7 @@ async function bundle(options: BuildOptions): Promise<Map<string, string>> {
   return new Map(outputFiles.map(({ path, text }) => [relative('.', path), text]));
 }
 
-export function runnerBundle(outdir: string): Promise<Map<string, string>> {
+export function runnerBundle(outdir: string, plugins: Plugin[] = []): Promise<Map<string, string>> {
   return bundle({
     ...WITH_DEPENDENCIES,
     entryPoints: { index: 'lib/runner/main.ts' },
@@ -39,11 +40,14 @@ export function runnerBundle(outdir: string): Promise<Map<string, string>> {
     outExtension: { '.js': '.mjs' },
     splitting: false,
     external: ['web-tree-sitter'],
+    plugins,
   });
 }
 
-/** Everything that belongs in dist/, by path. */
-export async function compile(): Promise<Map<string, string>> {
+/** What the npm package holds of dist/, by path. */
+export async function compilePackage(): Promise<Map<string, string>> {
+  const licences = new Licences();
+  const plugins = [licences.plugin];
   const parts = await Promise.all([
     bundle({
       ...WITH_DEPENDENCIES,
@@ -51,11 +55,23 @@ export async function compile(): Promise<Map<string, string>> {
       outdir: 'dist',
       // LevelDB is native code and tree-sitter is WebAssembly, each found from its package's folder.
       external: ['classic-level', 'dynalite', 'web-tree-sitter'],
+      plugins,
     }),
     bundle({ entryPoints: { index: 'lib/index.ts' }, outdir: 'dist', packages: 'external' }),
-    runnerBundle('dist/runner'),
-    bundle(CONSOLE_APP),
+    runnerBundle('dist/runner', plugins),
+    bundle({ ...CONSOLE_APP, plugins }),
     declarations(),
+  ]);
+  return new Map([
+    ...parts.flatMap((part) => [...part]),
+    [join('dist', 'licences.txt'), await licences.text()],
+  ]);
+}
+
+/** The Lambda functions, by path. */
+export async function compileFunctions(): Promise<Map<string, string>> {
+  const folder = join('dist', 'functions', 'console');
+  const parts = await Promise.all([
     ...[...GROUPS, 'worker', 'schedule'].map((name) =>
       bundle({
         ...WITH_DEPENDENCIES,
@@ -64,17 +80,12 @@ export async function compile(): Promise<Map<string, string>> {
         outExtension: { '.js': '.mjs' },
       }),
     ),
+    // The console's function carries a copy of the app, and finds it as the package does.
+    bundle({ ...CONSOLE_APP, outdir: join(folder, 'app') }),
   ]);
-  const outputs = parts.flatMap((part) => [...part]);
-  return new Map([...outputs, ...appForLambda(outputs)]);
-}
-
-/** The console's function carries a copy of the app, and finds it as the package does. */
-function appForLambda(outputs: readonly [string, string][]): [string, string][] {
-  const folder = join('dist', 'functions', 'console');
-  const app = outputs.filter(([path]) => dirname(path) === join('dist', 'console'));
-  return [
-    [join(folder, 'package.json'), JSON.stringify({ imports: { '#console/*': './app/*' } })],
-    ...app.map(([path, text]): [string, string] => [join(folder, 'app', basename(path)), text]),
-  ];
+  const imports = { '#console/*': './app/*' };
+  return new Map([
+    ...parts.flatMap((part) => [...part]),
+    [join(folder, 'package.json'), JSON.stringify({ imports })],
+  ]);
 }

@@ -78,7 +78,7 @@ test('from the tarball, into a project: the command, the library and its types w
   const [{ filename, files }] = JSON.parse(
     await run(CHECKOUT, 'npm', ['pack', '--json', '--pack-destination', project]),
   );
-  const needed = /^(?:package\.json|README\.md|LICENSE|dist\/(?!functions\/).*\.(?:m?js|css|d\.ts|md))$/;
+  const needed = /^(?:package\.json|README\.md|LICENSE|dist\/(?!functions\/).*\.(?:m?js|css|d\.ts|txt))$/;
   expect(files.map(({ path }) => path).filter((path) => !needed.test(path))).toEqual([]);
 
   await writeFile(join(project, 'package.json'), '{"type": "module"}');
