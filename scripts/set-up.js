@@ -22,6 +22,19 @@ function mustSucceed({ status, error }) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+// Installing globally from git, npm links the command to a clone that it then deletes, and reports success.
+const {
+  _PACOTE_NO_PREPARE_: gitUrl,
+  npm_config_global: global,
+  npm_config_install_links: copies,
+} = process.env;
+if (gitUrl && global === 'true' && copies !== 'true') {
+  process.stderr.write(
+    `npm can't install this globally straight from git. Run:\n  npm install --global "./$(npm pack --silent '${gitUrl}')"\n`,
+  );
+  process.exit(1);
+}
+
 const stdio = ['ignore', 2, 2];
 
 if (!isInstalled()) {

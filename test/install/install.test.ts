@@ -73,16 +73,22 @@ async function expectToWork(program) {
   expect(await plumbline('apply -f infra --yes')).toMatchObject({ revision: 2, status: 'applied' });
 }
 
-test('from the tarball, into a project: the command, the library and its types work', async () => {
-  const project = await scratchFolder();
+test('from the tarball, globally: it holds nothing needless, and the command works', async () => {
+  const prefix = await scratchFolder();
   const [{ filename, files }] = JSON.parse(
-    await run(CHECKOUT, 'npm', ['pack', '--json', '--pack-destination', project]),
+    await run(CHECKOUT, 'npm', ['pack', '--json', '--pack-destination', prefix]),
   );
   const needed = /^(?:package\.json|README\.md|LICENSE|dist\/(?!functions\/).*\.(?:m?js|css|d\.ts|txt))$/;
   expect(files.map(({ path }) => path).filter((path) => !needed.test(path))).toEqual([]);
 
+  await run(prefix, 'npm', ['install', '--global', `./${filename}`], { npm_config_prefix: prefix });
+  await expectToWork(join(prefix, 'bin', 'plumbline'));
+});
+
+test('from a git URL, into a project: the command, the library and its types work', async () => {
+  const project = await scratchFolder();
   await writeFile(join(project, 'package.json'), '{"type": "module"}');
-  await run(project, 'npm', ['install', `./${filename}`]);
+  await run(project, 'npm', ['install', await repositoryUrl()]);
   await expectToWork(join(project, 'node_modules', '.bin', 'plumbline'));
 
   const use = "import { validate } from 'plumbline';\nconsole.log(validate({ files: [] }).resources.length);";
@@ -91,11 +97,9 @@ test('from the tarball, into a project: the command, the library and its types w
   expect(await run(project, process.execPath, ['use.js'])).toBe('0\n');
 });
 
-test('from a git URL, globally: the command works', async () => {
+test('from a git URL, globally: it fails and names the way, where npm would leave a dead link', async () => {
   const prefix = await scratchFolder();
-  // Without --install-links, npm leaves a link to its temporary clone.
-  await run(prefix, 'npm', ['install', '--global', '--install-links', await repositoryUrl()], {
-    npm_config_prefix: prefix,
-  });
-  await expectToWork(join(prefix, 'bin', 'plumbline'));
+  const url = await repositoryUrl();
+  const installing = run(prefix, 'npm', ['install', '--global', url], { npm_config_prefix: prefix });
+  await expect(installing).rejects.toThrow(`npm install --global "./$(npm pack --silent '${url}#`);
 });

@@ -1,0 +1,220 @@
+// Takes an installation through all that it can store. A new format needs a few lines here.
+import { expect, vi } from 'vitest';
+import { pageOf } from '../access/page.ts';
+import { bucket, network, type Moto } from '../support/cloud.ts';
+import { app, doc, filesOf, refusal, SHOP } from '../support/installation.ts';
+import { watchBlobs } from '../support/stored-text.ts';
+import { filesAt, installModules, moduleDoc, type ModuleInstallation } from '../support/tofu.ts';
+import { appFile, hostedRepository } from '../sync/synced.ts';
+import { cloudFormationOf } from './revived.ts';
+
+type Service = ModuleInstallation;
+
+const APPLIED = { status: 'applied' };
+const project = (name: string) => doc('Project', name);
+const appOf = (owner: string, name: string, service = {}, metadata = {}) =>
+  app(name, service, metadata, { project: owner });
+const addStack = (service: Service, name: string, settings = {}) =>
+  service.addStack(name, { project: name, cloud_accounts: [], ...settings });
+const putSecret = (service: Service, owner: string, name: string, value: string) =>
+  service.call('putSecret', { params: { kind: 'Stack', owner, name }, body: { value } });
+
+/** Two revisions, a secret of the stack and one of an app, and a hand edit that a drift check has found. */
+async function shop(service: Service) {
+  const env = { STAGE: '${{ env.STAGE }}', API_KEY: { secretRef: 'API_KEY' }, MAIL: { secretRef: 'MAIL' } };
+  const documents = (image: string) => [
+    SHOP,
+    doc('Environment', 'production', { project: 'shop', env: { GREETING: 'Grüße 👋' } }),
+    doc('Database', 'orders', { project: 'shop', engine: 'postgres', version: 16 }),
+    app('web', { image, port: 8080, domains: ['shop.example.com'], env }),
+    doc('AlertRule', 'crashing', {
+      app: 'web',
+      type: 'crashloop',
+      restartCountThreshold: 3,
+      restartWindow: '10m',
+    }),
+  ];
+  const options = { vars: { STAGE: 'live' }, secrets: { 'web/API_KEY': 'dummy app secret' } };
+  await putSecret(service, 'shop', 'MAIL', 'dummy stack secret');
+  const first = { ...options, idempotency_key: 'build-1', git_ref: 'main', git_sha: 'a'.repeat(40) };
+  expect(await service.apply([...documents('web:1'), app('retired')], first)).toMatchObject(APPLIED);
+  expect(await service.apply(documents('web:2'), { ...options, prune: true })).toMatchObject(APPLIED);
+
+  const { spec } = await service.get('App/web');
+  await service.put('App/web', { ...spec, service: { ...spec.service, image: 'web:by-hand' } });
+  await service.call('checkDrift', { params: { stack: 'shop' } });
+  await service.call('applySource', { body: { files: filesOf([project('loose')]), source: 'script' } });
+  return {
+    firstRequest: JSON.stringify({ files: filesOf([...documents('web:1'), app('retired')]), ...first }),
+  };
+}
+
+async function awaitingApproval(service: Service) {
+  await addStack(service, 'gated', { require_approval: true });
+  const requester = await service.grant('ci', { project: 'gated', verbs: ['read', 'plan', 'apply'] });
+  const documents = [project('gated'), appOf('gated', 'vault', { env: { HELD: { secretRef: 'HELD' } } })];
+  const secrets = { 'vault/HELD': 'dummy held secret' };
+  expect(await requester.apply(documents, { stack: 'gated', secrets })).toMatchObject({
+    pending_approval: true,
+  });
+  return { ciToken: requester.token };
+}
+
+async function following(service: Service) {
+  const params = { stack: 'blog' };
+  const { host, url } = await hostedRepository({
+    'project.yaml': filesOf([project('blog')])[0].content,
+    'posts.yaml': appFile('posts').replace('project: shop', 'project: blog'),
+  });
+  await addStack(service, 'blog');
+  await putSecret(service, 'blog', 'GIT_TOKEN', host.token);
+  const source = { repo_url: url, credential_ref: 'stack:GIT_TOKEN', git_host: 'github' } as const;
+  await service.call('putSync', { params, body: { ...source, apply: true, write_back: true } });
+  await service.drain();
+  const { spec } = await service.get('App/posts');
+  await service.put('App/posts', { ...spec, service: { ...spec.service, replicas: 3 } });
+  await service.call('writeBack', { params });
+  await service.drain();
+  const { status } = await service.call('getSync', { params });
+  expect(status).toMatchObject({ state: 'synced', write_back: { state: 'proposed' } });
+  return { webhookSecret: (await service.call('rotateWebhookSecret', { params })).secret };
+}
+
+async function terraformState(service: Service) {
+  await addStack(service, 'legacy');
+  const push = (serial: number, lineage = 'first') => {
+    const outputs = { password: { value: `dummy password ${serial}`, type: 'string', sensitive: true } };
+    const state = { version: 4, terraform_version: '1.11.0', serial, lineage, outputs, resources: [] };
+    const params = { stack: 'legacy', module: 'default' };
+    return service.call('pushState', { params, body: { content: JSON.stringify(state) } });
+  };
+  await push(1);
+  await push(2);
+  expect(await refusal(push(9, 'other'))).toMatchObject({ code: 'state_diverged' });
+}
+
+async function cloud(service: Service) {
+  await addStack(service, 'cloud', { cloud_accounts: ['main'] });
+  expect(await service.apply([bucket(), network()], { stack: 'cloud' })).toMatchObject(APPLIED);
+}
+
+async function templates(service: Service) {
+  const cloudFormation = cloudFormationOf(service);
+  const template = (Resources: object, more = {}) => JSON.stringify({ Resources, ...more });
+  const parameter = (Value: unknown) => ({
+    Type: 'AWS::SSM::Parameter',
+    Properties: { Type: 'String', Value },
+  });
+  const base = {
+    Parameters: { Hidden: { Type: 'String', NoEcho: true, Default: 'dummy parameter' } },
+    Outputs: { Name: { Value: { Ref: 'Setting' }, Export: { Name: 'setting-name' } } },
+  };
+  const stacks = {
+    base: template({ Setting: parameter('one') }, base),
+    user: template({ Copy: parameter({ 'Fn::ImportValue': 'setting-name' }) }),
+  };
+  for (const [StackName, TemplateBody] of Object.entries(stacks)) {
+    await service.working(cloudFormation.createStack({ StackName, TemplateBody }));
+    const { Stacks } = await cloudFormation.describeStacks({ StackName });
+    expect(Stacks).toMatchObject([{ StackStatus: 'CREATE_COMPLETE' }]);
+  }
+  const changeSet = { StackName: 'base', ChangeSetName: 'next' };
+  const TemplateBody = template({ Setting: parameter('two') }, base);
+  await service.working(cloudFormation.createChangeSet({ ...changeSet, TemplateBody }));
+  expect(await cloudFormation.describeChangeSet(changeSet)).toMatchObject({ ExecutionStatus: 'AVAILABLE' });
+}
+
+/** Has a worker take the run, and never come back from its first request of the table that matches. */
+async function dieAt(service: Service, request: RegExp, begun: Promise<unknown>) {
+  let died = false;
+  const { dynamo } = service.configuration.stores;
+  const send = dynamo.send.bind(dynamo);
+  dynamo.send = (command) => {
+    if (died || !request.test(JSON.stringify(command.input))) return send(command);
+    died = true;
+    return new Promise(() => {});
+  };
+  const hasDied = () => {
+    for (const message of service.messages.splice(0)) void service.deliver(message);
+    return died;
+  };
+  await vi.waitUntil(hasDied, { timeout: 60_000 });
+  await begun;
+}
+
+const MODULE = moduleDoc('main', { secretVars: ['key'] });
+const moduleOf = (input: string) => ({
+  stack: 'modules',
+  secrets: { 'main/key': 'dummy module secret' },
+  attachments: filesAt(
+    'main',
+    `variable "key" {}\nresource "terraform_data" "name" { input = "${input}" }\noutput "name" { value = terraform_data.name.output }\n`,
+  ),
+});
+
+/** Leaves two runs halfway: a Module's, whose runner has reported, and one between two apps. */
+async function interrupted(service: Service) {
+  await addStack(service, 'modules', { allow_modules: true });
+  expect(await service.apply([MODULE], moduleOf('first'))).toMatchObject(APPLIED);
+  const { hash } = await service.plan([MODULE], moduleOf('second'));
+  const reviewed = { ...moduleOf('second'), expected_plan_hash: hash };
+  await dieAt(service, /runner-events#/, service.begin([MODULE], reviewed));
+  await vi.waitUntil(() => service.runners.pids.length === 0, { timeout: 120_000 });
+
+  await addStack(service, 'halfway');
+  const apps = [appOf('halfway', 'early'), appOf('halfway', 'late', {}, { dependsOn: ['App/early'] })];
+  const begun = service.begin([project('halfway'), ...apps], { stack: 'halfway' });
+  await dieAt(service, /"Item":\{"pk":\{"S":"resource#App"\},"sk":\{"S":"late"/, begun);
+  const queued = await service.http('POST', '/stacks/cloud/plan', { files: filesOf([bucket(), network()]) });
+  expect(queued.body).toMatchObject({ status: 'queued' });
+}
+
+async function oversight(service: Service) {
+  const put = async (path: string, body: object) =>
+    expect(await service.http('PUT', path, body)).toMatchObject({ status: 200 });
+  await put('/policy-rules/big-rise', { when: 'cost.diff > 1000', effect: 'warn', message: 'A big rise' });
+  await put('/channels/ops', { url: 'https://hooks.example.invalid/dummy-path', stacks: ['elsewhere'] });
+  const issuer = 'https://id.example.invalid';
+  await put('/identity-providers/staff', {
+    issuer,
+    client_id: 'console',
+    client_secret: 'dummy client secret',
+  });
+  const grants = [{ stack: 'shop', verbs: ['plan'] }];
+  await put('/trust-rules/builds', { issuer, audience: 'plumbline', claims: { sub: 'builds' }, grants });
+
+  const revoked = await service.call('createToken', { body: { name: 'revoked', admin: true } });
+  await service.call('revokeToken', { params: { id: revoked.id } });
+  const admin = await service.newAdmin('second');
+  const page = pageOf(service);
+  const browserKey = crypto.randomUUID();
+  await page.send('POST', '/session', { token: admin.token }, { 'plumbline-browser-key': browserKey });
+  const { url: signInLink } = await admin.call('createSignInLink', {});
+  return {
+    revokedToken: revoked.token,
+    adminToken: admin.token,
+    cookie: page.cookie,
+    browserKey,
+    signInLink,
+  };
+}
+
+/** Gives the installation, which is left standing still, the keys of its blobs, and what was shown only once. */
+export async function playScenario(moto: Moto) {
+  const service = await installModules({ moto, stack: { allow_modules: false, cloud_accounts: [] } });
+  const blobs = watchBlobs(service);
+  const notes: Record<string, string> = {};
+  // Whatever runs the worker comes before the runs that are to stay unfinished.
+  for (const part of [
+    shop,
+    awaitingApproval,
+    following,
+    terraformState,
+    cloud,
+    templates,
+    interrupted,
+    oversight,
+  ])
+    Object.assign(notes, await part(service));
+  return { service, notes, blobKeys: blobs.keys() };
+}
