@@ -71,7 +71,7 @@ async function archiveAsFolder(set, file) {
   const stores = await openEmbeddedStores(cwd);
   await fill(stores, set);
   await stores.close();
-  await create({ cwd, file, gzip: true, portable: true }, await readdir(cwd));
+  create({ cwd, file, sync: true, gzip: true, portable: true }, await readdir(cwd));
 }
 
 withMoto('the data set', (moto) => {

@@ -93,8 +93,9 @@ describe.for(sets)('the data set of $name', (set) => {
   });
 
   test('work goes on: a replay, a rollback, an approval, a restore, interrupted runs and expiry', async () => {
-    const { call, http, get, services, clock, work, configuration } = await revive(set);
-    const replay = await http('POST', '/stacks/shop/apply', JSON.parse(notes.firstRequest));
+    const service = await revive(set);
+    const { call, get, services, clock, work, configuration } = service;
+    const replay = await service.http('POST', '/stacks/shop/apply', JSON.parse(notes.firstRequest));
     expect(replay.body).toMatchObject({ revision: 1, replayed: true });
 
     const rollback = await call('rollback', { params: { stack: 'shop', revision: 1 } });

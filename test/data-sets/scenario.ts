@@ -19,6 +19,11 @@ const addStack = (service: Service, name: string, settings = {}) =>
 const putSecret = (service: Service, owner: string, name: string, value: string) =>
   service.call('putSecret', { params: { kind: 'Stack', owner, name }, body: { value } });
 
+async function editByHand(service: Service, key: string, changes: object) {
+  const { spec } = await service.get(key);
+  await service.put(key, { ...spec, service: { ...(spec.service as object), ...changes } });
+}
+
 /** Two revisions, a secret of the stack and one of an app, and a hand edit that a drift check has found. */
 async function shop(service: Service) {
   const env = { STAGE: '${{ env.STAGE }}', API_KEY: { secretRef: 'API_KEY' }, MAIL: { secretRef: 'MAIL' } };
@@ -40,8 +45,7 @@ async function shop(service: Service) {
   expect(await service.apply([...documents('web:1'), app('retired')], first)).toMatchObject(APPLIED);
   expect(await service.apply(documents('web:2'), { ...options, prune: true })).toMatchObject(APPLIED);
 
-  const { spec } = await service.get('App/web');
-  await service.put('App/web', { ...spec, service: { ...spec.service, image: 'web:by-hand' } });
+  await editByHand(service, 'App/web', { image: 'web:by-hand' });
   await service.call('checkDrift', { params: { stack: 'shop' } });
   await service.call('applySource', { body: { files: filesOf([project('loose')]), source: 'script' } });
   return {
@@ -71,8 +75,7 @@ async function following(service: Service) {
   const source = { repo_url: url, credential_ref: 'stack:GIT_TOKEN', git_host: 'github' } as const;
   await service.call('putSync', { params, body: { ...source, apply: true, write_back: true } });
   await service.drain();
-  const { spec } = await service.get('App/posts');
-  await service.put('App/posts', { ...spec, service: { ...spec.service, replicas: 3 } });
+  await editByHand(service, 'App/posts', { replicas: 3 });
   await service.call('writeBack', { params });
   await service.drain();
   const { status } = await service.call('getSync', { params });
