@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { Issuers } from '../../lib/access/issuers.ts';
 import { credentialIn } from '../../lib/contract/browser.ts';
 import { CLIENT_ID, startIdentityProvider } from '../support/identity-provider.ts';
 import { app, install, refusal, SHOP } from '../support/installation.ts';
@@ -175,4 +176,14 @@ describe('an ID token that is sent as a bearer', () => {
     expect((await signIn()).body).toMatchObject(APPROVE);
     expect((await page.send('POST', APPROVAL)).body.error).toBe('Nobody approves their own request');
   });
+});
+
+it("a provider on HTTPS can't have browsers sent to plain HTTP", async () => {
+  const issuer = 'https://id.example.com';
+  const issuers = new Issuers(Date, () => expect.unreachable());
+  issuers.ask = async () => ({
+    status: 200,
+    answer: { issuer, authorization_endpoint: 'http://id.example.com/in' },
+  });
+  await expect(issuers.endpointOf(issuer, 'authorization_endpoint')).rejects.toThrow('has no HTTPS');
 });

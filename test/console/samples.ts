@@ -34,3 +34,18 @@ resource "terraform_data" "cache" { input = ${ttl} }
 resource "terraform_data" "${route}" {}
 output "region" { value = "${region}" }
 `;
+
+/** Another name replaces its queue. Without `extras`, one parameter is deleted and one retained. */
+export function jobsTemplate(QueueName: string, VisibilityTimeout: number, extras: boolean) {
+  const parameter = (Value: unknown) => ({
+    Type: 'AWS::SSM::Parameter',
+    Properties: { Type: 'String', Value },
+  });
+  return JSON.stringify({
+    Resources: {
+      Queue: { Type: 'AWS::SQS::Queue', Properties: { QueueName, VisibilityTimeout } },
+      QueueUrl: parameter({ Ref: 'Queue' }),
+      ...(extras && { Flag: parameter('on'), Licence: { ...parameter('paid'), DeletionPolicy: 'Retain' } }),
+    },
+  });
+}

@@ -1,10 +1,42 @@
 // An installation with some history, for the screenshots.
 import { createHash } from 'node:crypto';
+import pRetry from 'p-retry';
+import { links } from '../../lib/contract/links.ts';
 import { accountSpec, bucket, instance, network } from '../support/cloud.ts';
 import { app, doc, refusal } from '../support/installation.ts';
 import { ec2Error, failing, type Relay } from '../support/moto-relay.ts';
-import { cdnModule, records, stateText } from './samples.ts';
+import { cdnModule, jobsTemplate, records, stateText } from './samples.ts';
 import type { Stage } from './stage.ts';
+
+const JOBS = 'cfn.prod.Jobs';
+const PATIENTLY = { retries: 200, factor: 1, minTimeout: 200 };
+
+/** What moto must have been started with. */
+export const MOTO_SETTINGS = { MOTO_ECS_SERVICE_RUNNING: '1' };
+
+/** Every view but that of a run, which `holdRun` starts. */
+export const VIEWS = {
+  stacks: links.stacks(),
+  review: links.revision('shop-prod', 4),
+  module: links.revision('edge', 2),
+  template: links.revision(JOBS, 2),
+  result: links.revision('shop-prod', 2),
+  failed: links.revision('data-lake', 1),
+  overview: links.stack('shop-prod'),
+  history: links.history('shop-prod'),
+  diff: links.diff('shop-prod', 2, 4),
+  rollback: links.rollback('billing', 1),
+  drift: links.drift('billing'),
+  owned: links.stackResources('shop-prod'),
+  states: links.state('billing'),
+  state: links.moduleState('billing', 'dns'),
+  settings: links.settings('shop-prod'),
+  resources: links.resources(),
+  audit: links.audit(),
+  tokens: links.tokens(),
+  'not-found': links.stack('nowhere'),
+  'sign-in': links.signIn(),
+};
 
 const commit = (subject: string) => ({
   git_repo: 'https://git.example.com/shop/infra.git',
@@ -30,7 +62,11 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
     project,
     verbs: ['apply'],
   }));
-  const ci = await person('github-ci', ...grants, { account: 'main', verbs: ['apply'] });
+  const ci = await person(
+    'github-ci',
+    ...grants,
+    ...['main', 'prod'].map((account) => ({ account, verbs: ['apply'] })),
+  );
   const lead = await person('release-lead');
   await put('Setting/network.allow_private_addresses', { value: 'true' });
   await put('CloudAccount/main', accountSpec(aws.endpoint));
@@ -45,12 +81,12 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   await ci.apply('shop-prod', [...base, exports, instance()], commit('Begin'));
   await ci.apply(
     'shop-prod',
-    [...base, exports, instance(), ORDERS, web('1.4.0', 2)],
+    [...base, exports, instance(), ORDERS, web('1.4.0', 1)],
     commit('Add the shop'),
   );
   await ci.apply(
     'shop-prod',
-    [...base, exports, instance(), ORDERS, web('1.4.2', 2)],
+    [...base, exports, instance(), ORDERS, web('1.4.2', 1)],
     commit('Mend the basket'),
   );
   await admin.call('putPolicyRule', {
@@ -63,7 +99,7 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   });
   const larger = instance({ shape: { cpu: 2, memoryGB: 4, arch: 'arm64' } });
   const cache = doc('Database', 'sessions', { project: 'shop', engine: 'redis', version: 7 });
-  await ci.apply('shop-prod', [...base, larger, ORDERS, cache, web('1.5.0', 4)], {
+  await ci.apply('shop-prod', [...base, larger, ORDERS, cache, web('1.5.0', 3)], {
     ...commit('Grow'),
     prune: true,
     confirm_destroy: 'shop-prod',
@@ -95,6 +131,19 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   await admin.call('updateStack', { params: { stack: 'edge' }, body: { require_approval: true } });
   await edge(cdnModule('eu-central-1', 300, 'images'));
 
+  await put('CloudAccount/prod', accountSpec(aws.endpoint, { approval: 'always' }));
+  const deploy = async (Action: string, revision: number, template: string) => {
+    const form = { Action, Version: '2010-05-15', StackName: 'Jobs', TemplateBody: template };
+    const raw = btoa(new URLSearchParams(form).toString());
+    const { status, body } = await ci.call('cloudFormation', { params: { account: 'prod' }, raw });
+    if (status !== 200) throw new Error(body);
+    await pRetry(() => ci.call('getRevision', { params: { stack: JOBS, revision } }), PATIENTLY);
+  };
+  await deploy('CreateStack', 1, jobsTemplate('jobs', 30, true));
+  await lead.approve(JOBS, 1);
+  // CloudFormation's own status follows the revision's a moment later.
+  await pRetry(() => deploy('UpdateStack', 2, jobsTemplate('jobs-v2', 90, false)), PATIENTLY);
+
   const lake = [doc('Project', 'data'), network({ cidr: '10.8.0.0/16' }, 'lake'), bucket({}, 'raw-events')];
   const loader = instance({ network: 'lake' }, 'loader');
   aws.intercept = failing('RunInstances', ec2Error('VcpuLimitExceeded'));
@@ -103,16 +152,17 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
 
   return {
     lead,
-    /** Starts revision 2 of `data-lake`, which runs until the function that this gives is called. */
-    async holdRun() {
+    /** Starts a run of `data-lake` that makes a bucket and an instance. The instance waits for `release`. */
+    async holdRun(name: string) {
       let release = () => {};
       const released = new Promise<void>((resolve) => (release = resolve));
       aws.intercept = async (call, forward) => (
         call.action === 'RunInstances' && (await released),
         forward()
       );
-      await ci.begin('data-lake', [...lake, loader, bucket({}, 'clean-events')], commit('Try again'));
-      return release;
+      const documents = [...lake, instance({ network: 'lake' }, name), bucket({}, name)];
+      const { revision = 0 } = await ci.begin('data-lake', documents, commit(name));
+      return { address: links.revision('data-lake', revision), release };
     },
   };
 }

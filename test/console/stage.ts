@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import type { BrowserContextOptions, Page } from 'playwright-core';
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
 import type { StackApplyAnswer } from '../../lib/contract/answers.ts';
 import { createHttpClient } from '../../lib/contract/http-client.ts';
 import { untilEnded } from '../../lib/contract/polling.ts';
@@ -40,7 +40,12 @@ export async function openStage() {
     };
   }
   const admin = as(service.adminToken);
-  const visit = (options?: BrowserContextOptions) => openPage(browser, { baseURL: service.url, ...options });
+  const opened: Awaited<ReturnType<typeof openPage>>[] = [];
+  async function visit(options?: BrowserContextOptions) {
+    const one = await openPage(browser, { baseURL: service.url, ...options });
+    opened.push(one);
+    return one.page;
+  }
 
   return {
     url: service.url,
@@ -52,11 +57,18 @@ export async function openStage() {
       return as((await admin.call('createToken', { body })).token);
     },
     /** A page that a one-time link has signed in. */
-    async visitAs(person: typeof admin, options?: BrowserContextOptions) {
-      const opened = await visit(options);
-      await opened.page.goto((await person.call('createSignInLink', {})).url);
-      await opened.page.getByRole('button', { name: 'Sign out' }).waitFor();
-      return opened;
+    async visitAs({ call }: Pick<typeof admin, 'call'>, options?: BrowserContextOptions) {
+      const { url } = await call('createSignInLink', {});
+      const page = await visit({ baseURL: new URL(url).origin, ...options });
+      await page.goto(url);
+      await button(page, 'Sign out').waitFor();
+      return page;
+    },
+    /** Closes every page, and gives their exceptions, console errors and CSP violations. */
+    async closePages() {
+      const all = opened.splice(0);
+      await Promise.all(all.map(({ page }) => page.context().close()));
+      return all.flatMap(({ faults }) => faults);
     },
     async close() {
       await browser.close();
@@ -69,10 +81,11 @@ export async function openStage() {
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 export type Person = Stage['admin'];
 
+export const button = (scope: Page | Locator, name: string) =>
+  scope.getByRole('button', { name, exact: true });
+
 /** Opens an address, and waits until the view has all that it loads. */
 export async function show(page: Page, address: string) {
   await page.goto(address);
-  await page.waitForFunction(
-    () => document.querySelector('h1, [role=alert]') && !document.querySelector('.loading'),
-  );
+  await page.locator('body:has(h1, [role=alert]):not(:has(.loading))').waitFor();
 }

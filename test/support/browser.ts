@@ -1,15 +1,9 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { chromium, type Browser, type BrowserContextOptions } from 'playwright-core';
+import { findProgram } from './programs.ts';
 
 /** `CHROMIUM` names the program, or else it is looked for on PATH. */
-function findChromium() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const candidates = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
-  return process.env.CHROMIUM || candidates.find(existsSync);
-}
+const findChromium = () =>
+  process.env.CHROMIUM || ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
 
 /** Whether to skip what needs a browser. In CI nothing is skipped, so a missing one is a failure there. */
 export function lacksChromium(suite: string) {
@@ -48,6 +42,7 @@ export async function openPage(browser: Browser, options: BrowserContextOptions)
     timezoneId: 'UTC',
     ...options,
   });
+  context.setDefaultTimeout(20_000);
   const page = await context.newPage();
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(String(error.stack)));

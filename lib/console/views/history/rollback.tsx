@@ -3,6 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { Stack, StackPlanAnswer } from '../../../contract/answers.ts';
 import { links } from '../../../contract/links.ts';
 import type { RollbackRequest } from '../../../contract/requests.ts';
+import type { Plan } from '../../../model/plan.ts';
 import { api } from '../../api.ts';
 import { failureOf, useLoad } from '../../loading.ts';
 import { lossesOf, outline } from '../../plan/outline.ts';
@@ -43,7 +44,7 @@ interface Target {
 
 function Rollback(target: Target): JSX.Element {
   const { stack, revision, again } = target;
-  const [prune, setPrune] = useState(false);
+  const [request, setRequest] = useState<RollbackRequest>({});
   const [stalePlans, setStalePlans] = useState(0);
   return (
     <>
@@ -61,12 +62,17 @@ function Rollback(target: Target): JSX.Element {
         </Notice>
       )}
       {stack.allow_prune && !again && (
-        <Check label="Also delete what was added since" checked={prune} onChange={setPrune} />
+        <Check
+          label="Also delete what was added since"
+          checked={request.prune ?? false}
+          onChange={(prune) => setRequest({ prune })}
+        />
       )}
       <Planning
-        key={`${prune} ${stalePlans}`}
+        key={JSON.stringify([request, stalePlans])}
         {...target}
-        request={{ prune }}
+        request={request}
+        onConsent={(consents) => setRequest({ ...request, ...consents })}
         onStale={() => setStalePlans(stalePlans + 1)}
       />
     </>
@@ -75,6 +81,7 @@ function Rollback(target: Target): JSX.Element {
 
 interface RollbackProps extends Target {
   request: RollbackRequest;
+  onConsent: (consents: RollbackRequest) => void;
   onStale: () => void;
 }
 
@@ -93,6 +100,7 @@ function Review({
   revision,
   again,
   request,
+  onConsent,
   onStale,
   answer,
 }: RollbackProps & { answer: StackPlanAnswer }): JSX.Element {
@@ -136,6 +144,7 @@ function Review({
       <SkipToDecision />
       <PlanReview plan={plan} entries={entries} warnings={warnings} />
       <DecisionBar hash={plan.hash} note={note}>
+        {mayApply && <Consent stack={stack.name} plan={plan} onConsent={onConsent} />}
         {note === undefined && (
           <Confirm
             label={again ? 'Apply again' : 'Roll back'}
@@ -154,5 +163,34 @@ function Review({
         )}
       </DecisionBar>
     </>
+  );
+}
+
+/** Passes the guards that only ask whether a delete is meant. */
+function Consent({
+  stack,
+  plan,
+  onConsent,
+}: { stack: string; plan: Plan } & Pick<RollbackProps, 'onConsent'>): JSX.Element | null {
+  const codes = new Set(plan.changes.map(({ code }) => code));
+  const consents = {
+    ...(codes.has('destroy_not_confirmed') && { confirm_destroy: stack }),
+    ...(codes.has('prune_guard') && { allow_mass_prune: true }),
+  };
+  if (Object.keys(consents).length === 0) return null;
+  return (
+    <Confirm
+      label="Allow the deletes"
+      question="Plan the guarded deletes?"
+      answer="Plan again"
+      grave
+      typed={stack}
+      onConfirm={async () => onConsent(consents)}
+    >
+      <p>
+        They take data with them, or much of the stack. Nothing is applied until you have reviewed the new
+        plan.
+      </p>
+    </Confirm>
   );
 }

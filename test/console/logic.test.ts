@@ -1,0 +1,83 @@
+import * as fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { placeOf } from '../../lib/console/place.ts';
+import { draw, excerpt, MOST_NODES, NODE_HEIGHT } from '../../lib/console/plan/graph-layout.ts';
+import { lossesOf, outline } from '../../lib/console/plan/outline.ts';
+import { timeline } from '../../lib/console/run/timeline.ts';
+import type { RunEvent } from '../../lib/contract/answers.ts';
+import { links } from '../../lib/contract/links.ts';
+import type { Change, ResourceChange } from '../../lib/model/plan.ts';
+
+const SEEDED = { seed: 9, numRuns: 40 };
+
+it('every link leads to its own view', () => {
+  const at = (address: string) => placeOf(new URL(address, 'https://plumbline.example.com'));
+  const { signInWithCode: _, moduleState, ...rest } = links;
+  for (const [view, link] of Object.entries(rest)) expect(at(link('cfn.eu.main.Web', 7))?.view).toBe(view);
+  expect(at(moduleState('shop', 'a/b?c'))).toMatchObject({
+    view: 'moduleState',
+    stack: 'shop',
+    module: 'a/b?c',
+  });
+  for (const address of ['/console/stacks/shop/revisions/x', '/console/stacks/%E0', '/console/other'])
+    expect(at(address), address).toBeUndefined();
+});
+
+it('every resource that is deleted or replaced is among the losses, whatever becomes of its item', () => {
+  const actions: ResourceChange['action'][] = ['create', 'update', 'replace', 'delete', 'forget', 'noop'];
+  for (const kind of ['App', 'Module', 'TemplateResource'] as const)
+    for (const item of [{ action: 'update' }, { action: 'create' }, { action: 'delete' }] as const)
+      for (const action of actions.filter((one) => item.action !== 'delete' || one === 'delete'))
+        for (const released of [false, true].filter((one) => !one || item.action === 'delete')) {
+          const resource = { name: 'Data', type: 'AWS::S3::Bucket', action };
+          const losses = lossesOf(outline([{ kind, name: 'a', ...item, released, resources: [resource] }]));
+          expect(losses.flatMap((loss) => loss.resource ?? loss.along)).toEqual(
+            action === 'delete' || action === 'replace' ? [resource] : [],
+          );
+        }
+});
+
+it('an item runs from its first write until the last call for its resources', () => {
+  const resources = [{ name: 'Instance', type: 'AWS::EC2::Instance', action: 'replace' as const }];
+  const entries = outline([{ kind: 'CloudInstance', name: 'a', action: 'update', resources }]);
+  const events = ['Instance (verify)', 'Instance (create)', undefined, 'Instance (delete)'].map(
+    (resource, second): RunEvent => ({
+      type: 'applied',
+      key: 'CloudInstance/a',
+      resource,
+      at: new Date(1000 + second * 1000).toISOString(),
+    }),
+  );
+  const states = events.map(
+    (_, last) => timeline(entries, events.slice(0, last + 1), undefined, 9000).items[0].state,
+  );
+  expect(states).toEqual(['queued', 'running', 'running', 'done']);
+});
+
+it('a graph of any shape, cycles too, is drawn within its room and with no box on another', () => {
+  const needs = fc.array(fc.array(fc.nat(29), { maxLength: 3 }), {
+    minLength: 1,
+    maxLength: 30,
+    size: 'max',
+  });
+  fc.assert(
+    fc.property(needs, fc.constantFrom(330, 976), (lists, room) => {
+      const entries = outline(
+        lists.map((list, index): Change => ({
+          kind: 'App',
+          name: `a${index}`,
+          action: 'create',
+          dependsOn: list.map((other) => `App/a${other}`),
+        })),
+      );
+      const { boxes } = draw(excerpt(entries, entries), room);
+      expect(boxes).toHaveLength(Math.min(lists.length, MOST_NODES));
+      expect(boxes.filter(({ x, width }) => !(x >= 0 && x + width <= room))).toEqual([]);
+      const covered = boxes.filter((a) =>
+        boxes.some((b) => a !== b && Math.abs(a.x - b.x) < a.width && Math.abs(a.y - b.y) < NODE_HEIGHT),
+      );
+      expect(covered).toEqual([]);
+    }),
+    SEEDED,
+  );
+});

@@ -1,0 +1,213 @@
+import { expect, it } from 'vitest';
+import { createHttpClient } from '../../lib/contract/http-client.ts';
+import { links } from '../../lib/contract/links.ts';
+import { lacksGit } from '../support/git-server.ts';
+import { app, doc, refusal } from '../support/installation.ts';
+import { synced } from '../sync/synced.ts';
+import { records, stateText } from './samples.ts';
+import { button, show } from './stage.ts';
+import { ask, barriers, confirm, follow, region, row, see, withStage, wordsOf } from './suite.ts';
+
+withStage('looking after stacks in the console', (stage) => {
+  const imageOf = async (name: string) =>
+    (await stage.admin.call('getResource', { params: { key: `App/${name}-api` } })).spec.service.image;
+  const editByHand = (project: string, image: string) =>
+    stage.admin.call('putResource', {
+      params: { key: `App/${project}-api` },
+      body: { spec: { project, service: { image, port: 8080 } } },
+    });
+  async function open(address: string) {
+    const page = await stage.visitAs(stage.admin);
+    await show(page, address);
+    return page;
+  }
+
+  it('history compares two revisions, pins one, and rolls back through a review that may go stale', async () => {
+    for (const image of ['api:1', 'api:2', 'api:3']) await stage.admin.apply('shop', records('shop', image));
+    const page = await open(links.history('shop'));
+    await follow(page, 'Compare two');
+    await see(page, 'api:2');
+    await page.getByLabel('From revision').fill('1');
+    await button(page, 'Compare').click();
+    await expect.poll(() => wordsOf(row(page, 'App/shop-api'))).toContain('image api:1 api:3');
+    expect(page.url()).toBe(stage.url + links.diff('shop', 1, 3));
+
+    await follow(page, 'History');
+    await confirm(row(page, 'Revision 1'), 'Pin', 'Pin it');
+    await see(page, 'Pinned to revision 1');
+    await follow(row(page, 'Revision 1'), 'Roll back');
+    expect(await wordsOf(row(page, 'App/shop-api'))).toContain('image api:3 api:1');
+
+    await editByHand('shop', 'api:hotfix');
+    await confirm(page, 'Roll back', 'Apply this plan');
+    await see(page, 'That plan was out of date');
+    await see(page, 'api:hotfix');
+    expect(await imageOf('shop')).toBe('api:hotfix');
+    await confirm(page, 'Roll back', 'Apply this plan');
+    await see(page, 'Revision 4: rollback to 1');
+    await see(page, /^Applied$/);
+    expect(await imageOf('shop')).toBe('api:1');
+
+    await follow(page, 'History');
+    await confirm(page, 'Unpin', 'Unpin it');
+    await page.getByText('Pinned to revision 1').waitFor({ state: 'detached' });
+  });
+
+  it('a rollback deletes what is guarded only after the typed name', async () => {
+    const { admin } = stage;
+    await admin.call('createStack', { body: { name: 'data', project: 'data', allow_prune: true } });
+    const base = [
+      ...records('data', 'api:1'),
+      doc('Environment', 'live', { project: 'data', protected: true }),
+    ];
+    await admin.apply('data', base);
+    await admin.apply('data', [...base, app('ledger', {}, {}, { project: 'data', environment: 'live' })]);
+    const page = await open(links.rollback('data', 1));
+    await page.getByLabel('Also delete what was added since').check();
+    await see(page, 'destroy_not_confirmed');
+    expect(await button(page, 'Roll back').count()).toBe(0);
+    await (await ask(page, 'Allow the deletes')).getByLabel('Type data').fill('data');
+    await page.keyboard.press('Enter');
+    await see(region(page, 'Deletes and replacements'), 'ledger');
+    await confirm(page, 'Roll back', 'Apply this plan');
+    await see(page, /^Applied$/);
+    expect((await admin.call('listOwned', { params: { stack: 'data' } })).resources).toHaveLength(4);
+  });
+
+  it('drift shows field by field, and applying again undoes it', async () => {
+    await stage.admin.apply('pay', records('pay', 'api:1'));
+    await editByHand('pay', 'api:hotfix');
+    const page = await open(links.drift('pay'));
+    await button(page, 'Check now').click();
+    expect(await wordsOf(page.getByRole('table'))).toContain('Field Live Declared image api:hotfix api:1');
+    await see(page, 'plumbline pull -f . --stack pay');
+    await follow(page, 'Review the plan');
+    await confirm(page, 'Apply again', 'Apply this plan');
+    await see(page, /^Applied$/);
+    expect(await imageOf('pay')).toBe('api:1');
+    await show(page, links.drift('pay'));
+    await button(page, 'Check now').click();
+    await see(page, 'No drift');
+  });
+
+  it.skipIf(lacksGit('write-back in the console'))(
+    'a synced stack writes drift back, or syncs again',
+    async () => {
+      const shop = await synced({ config: { write_back: true } });
+      await shop.editByHand({ image: 'web:hotfix' });
+      const page = await stage.visitAs(shop.service);
+      await see(row(page, 'shop'), 'Synced');
+      await show(page, links.drift('shop'));
+      await button(page, 'Check now').click();
+      const asked = page.waitForResponse('**/write-back');
+      await button(page, 'Open a pull request').click();
+      await asked;
+      await shop.afterwards();
+      await see(page, 'Pull request 1');
+      expect(shop.host.pullRequests[0].body).toContain('web:hotfix');
+
+      await confirm(page, 'Sync again', 'Sync now');
+      await see(region(page, 'Git sync'), 'Branch main');
+      await shop.afterwards();
+      expect(await shop.image()).toBe('web:1');
+      await page.close();
+    },
+  );
+
+  it('a quarantined state is accepted or discarded, and an earlier version restored', async () => {
+    const { admin } = stage;
+    await admin.apply('dns', records('dns', 'api:1'));
+    const params = { stack: 'dns', module: 'zone' };
+    const push = (addresses: Record<string, string>) =>
+      admin.call('pushState', { params, body: { content: stateText(1, addresses) } });
+    const tracked = async () =>
+      (await admin.call('getState', { params })).instances.map(({ address }) => address.split('.')[1]);
+    await push({ api: '192.0.2.1' });
+    await refusal(push({ wrong: '192.0.2.9' }));
+
+    const page = await open(links.state('dns'));
+    await see(region(page, 'Quarantine'), 'aws_route53_record.wrong');
+    await confirm(page, 'Discard', 'Erase it');
+    await region(page, 'Quarantine').waitFor({ state: 'detached' });
+    await refusal(push({ api: '192.0.2.2', mail: '192.0.2.3' }));
+    await page.reload();
+    await see(region(page, 'Quarantine'), '192.0.2.2');
+    await confirm(page, 'Accept', 'Accept it');
+    await see(page, 'Version 2');
+    expect(await tracked()).toEqual(['api', 'mail']);
+
+    await follow(page, 'zone');
+    await page.getByText('Version 1').click();
+    await confirm(page, 'Restore', 'Restore it');
+    await see(page, /^Version 3$/);
+    expect(await tracked()).toEqual(['api']);
+  });
+
+  it('a token is shown once, has the rights that were chosen, and is revoked, all in the audit log', async () => {
+    const page = await open(links.tokens());
+    const form = await ask(page, 'New token');
+    await form.getByLabel('Holder').fill('on-call');
+    await form.getByLabel('Name of the stack').fill('pay');
+    await form.getByLabel('approve').check();
+    await form.getByLabel('Expires after').fill('soon');
+    await button(form, 'Create it').click();
+    await form.getByRole('alert').waitFor();
+    expect(await barriers(page)).toEqual([]);
+    await form.getByLabel('Expires after').fill('12h');
+    await button(form, 'Create it').click();
+    const token = await page.locator('.secret').innerText();
+    const whoAmI = () => createHttpClient({ url: stage.url, token }).call('whoAmI', {});
+    expect(await whoAmI()).toMatchObject({
+      admin: false,
+      grants: [{ stack: 'pay', verbs: ['read', 'approve'] }],
+    });
+
+    await show(page, links.tokens());
+    expect(await page.content()).not.toContain(token);
+    await confirm(row(page, 'on-call'), 'Revoke', 'Revoke it');
+    await row(page, 'on-call').waitFor({ state: 'detached' });
+    expect((await refusal(whoAmI())).status).toBe(401);
+    await follow(page, 'Audit');
+    await see(page, 'admin revokeToken');
+  });
+
+  it("settings save what was edited, keep another admin's change, and say what is refused", async () => {
+    const params = { stack: 'mail' };
+    await stage.admin.call('createStack', { body: { name: 'mail', project: 'mail' } });
+    const page = await open(links.settings('mail'));
+    await stage.admin.call('updateStack', { params, body: { allow_prune: true } });
+    await page.getByLabel('Require approval').check();
+    await button(page, 'Add a variable').click();
+    await page.getByLabel('Name').fill('REGION');
+    await page.getByLabel('Value').fill('eu-west-1');
+    await button(page, 'Add a window').click();
+    await page.getByLabel('Opens').fill('Fridays');
+    await page.getByLabel('Lasts').fill('2d');
+    await button(page, 'Save').click();
+    await page.getByRole('alert').waitFor();
+    await page.getByLabel('Opens').fill('0 16 * * FRI');
+    await button(page, 'Save').click();
+    await see(page, /^Saved$/);
+    expect(await stage.admin.call('getStack', { params })).toMatchObject({
+      require_approval: true,
+      allow_prune: true,
+      vars: { REGION: 'eu-west-1' },
+      freeze_windows: [{ cron: '0 16 * * FRI', duration: '2d' }],
+    });
+  });
+
+  it('resources name their owner, and a view that failed to load can try again', async () => {
+    await stage.admin.apply('docs', records('docs', 'api:1'));
+    const page = await open(links.stacks());
+    await page.route('**/api/v1/resources?*', (route) => route.fulfill({ status: 408, body: 'Too slow' }), {
+      times: 1,
+    });
+    await follow(page, 'Resources');
+    await button(page.getByRole('alert'), 'Try again').click();
+    await page.getByLabel('Search the resources').fill('docs-api');
+    await see(page, /^1 resource$/);
+    await follow(row(page, 'App/docs-api'), 'docs');
+    await follow(page.getByRole('navigation', { name: 'Stack' }), 'Resources');
+    await see(row(page, 'App/docs-worker'), 'Since revision 1');
+  });
+});
