@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, it } from 'vitest';
 import { links } from '../../lib/contract/links.ts';
 import { buildDist } from '../support/build-dist.ts';
@@ -54,4 +55,9 @@ it('another name for the local service leads to its own', async () => {
   const view = links.diff('shop', 1, 2);
   const answer = await fetch(url.replace('127.0.0.1', 'localhost') + view, { redirect: 'manual' });
   expect([answer.status, answer.headers.get('location')]).toEqual([302, url + view]);
+});
+
+it('the app is under 100 KB gzipped', async () => {
+  const files = await Promise.all(['app.js', 'app.css'].map((name) => readFile(`dist/console/${name}`)));
+  expect(gzipSync(Buffer.concat(files), { level: 3 }).length).toBeLessThan(100_000);
 });

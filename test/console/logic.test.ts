@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { placeOf } from '../../lib/console/place.ts';
@@ -10,8 +11,9 @@ import type { Change, ResourceChange } from '../../lib/model/plan.ts';
 
 const SEEDED = { seed: 9, numRuns: 40 };
 
+const at = (address: string) => placeOf(new URL(address, 'https://plumbline.example.com'));
+
 it('every link leads to its own view', () => {
-  const at = (address: string) => placeOf(new URL(address, 'https://plumbline.example.com'));
   const { signInWithCode: _, moduleState, ...rest } = links;
   for (const [view, link] of Object.entries(rest)) expect(at(link('cfn.eu.main.Web', 7))?.view).toBe(view);
   expect(at(moduleState('shop', 'a/b?c'))).toMatchObject({
@@ -21,6 +23,12 @@ it('every link leads to its own view', () => {
   });
   for (const address of ['/console/stacks/shop/revisions/x', '/console/stacks/%E0', '/console/other'])
     expect(at(address), address).toBeUndefined();
+});
+
+it('docs/console.md gives the address of every view', () => {
+  const rows = [...readFileSync('docs/console.md', 'utf8').matchAll(/^\| `(\/\S*)`/gm)];
+  const views = Object.keys(links).filter((view) => !view.startsWith('signIn'));
+  expect(rows.map(([, path]) => at(`/console${path}`)?.view).toSorted()).toEqual(views.toSorted());
 });
 
 it('every resource that is deleted or replaced is among the losses, whatever becomes of its item', () => {

@@ -125,7 +125,7 @@ withStage('reviewing in the console', (stage) => {
   it("a destroy takes the stack's name", async () => {
     const { approver } = await pending('doomed');
     const body = { mode: 'destroy', confirm_destroy: 'doomed' } as const;
-    await stage.admin.call('deleteStack', { params: { stack: 'doomed' }, body });
+    await (await stage.person('operator')).call('deleteStack', { params: { stack: 'doomed' }, body });
     const page = await stage.visitAs(approver);
     await show(page, links.revision('doomed', 3));
     const question = await ask(page, 'Approve');

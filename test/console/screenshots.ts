@@ -8,39 +8,45 @@ import { NARROW, WIDE } from '../support/browser.ts';
 import { startMoto } from '../support/emulators.ts';
 import { startRelay } from '../support/moto-relay.ts';
 import { fillShowcase, MOTO_SETTINGS, VIEWS } from './showcase.ts';
-import { openStage, show } from './stage.ts';
+import { button, openStage, show } from './stage.ts';
 
-/** As tall as the page, so that what sticks to the foot of the window hides nothing. */
-async function wholePage(page: Page, width: number, path: string) {
-  await page.setViewportSize({ width, height: 400 });
-  await page.setViewportSize({
-    width,
-    height: await page.evaluate(() => document.documentElement.scrollHeight),
-  });
-  await page.screenshot({ path });
+const folder = process.argv[2];
+
+/** A whole one is as tall as the page, so that what sticks to the foot of the window hides nothing. */
+async function fourPictures(page: Page, name: string, { whole = true } = {}) {
+  for (const { width, height } of [WIDE, NARROW]) {
+    await page.setViewportSize({ width, height });
+    if (whole)
+      await page.setViewportSize({
+        width,
+        height: await page.evaluate(() => document.documentElement.scrollHeight),
+      });
+    for (const colorScheme of ['dark', 'light'] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: join(folder, `${name}-${width}-${colorScheme}.png`) });
+    }
+  }
 }
 
 Object.assign(process.env, OFFLINE_AWS, MOTO_SETTINGS);
-const folder = process.argv[2];
 const [moto, stage] = await Promise.all([startMoto(), openStage()]);
 const aws = await startRelay(moto.endpoint);
 try {
+  if (folder) await fourPictures(await stage.visitAs(stage.admin), 'first-steps');
   const { lead, holdRun } = await fillShowcase(stage, aws);
-  const page = await stage.visitAs(lead, { viewport: { width: 1040, height: 860 } });
+  const page = await stage.visitAs(lead, { viewport: { width: 1040, height: 900 } });
   await show(page, VIEWS.review);
   await page.screenshot({ path: 'docs/console.png' });
 
-  if (folder !== undefined) {
+  if (folder) {
+    await button(page, 'Approve').click();
+    await fourPictures(page, 'approve', { whole: false });
     const { address: running, release } = await holdRun('clean-events');
     for (const [name, address] of Object.entries({ running, ...VIEWS })) {
       await show(page, address);
-      for (const colorScheme of ['light', 'dark'] as const) {
-        await page.emulateMedia({ colorScheme });
-        for (const { width } of [WIDE, NARROW])
-          await wholePage(page, width, join(folder, `${name}-${width}-${colorScheme}.png`));
-      }
+      await fourPictures(page, name);
+      release();
     }
-    release();
   }
 } finally {
   await stage.close();

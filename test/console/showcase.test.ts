@@ -136,6 +136,7 @@ function suite(stage: Stage) {
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     await see(page, 'Stopping');
     release();
+    await see(region(page, 'Timeline'), '1 of 2 items done');
     await see(page, 'Cancelled by release-lead');
     expect(await button(page, 'Cancel').count()).toBe(0);
   });

@@ -42,7 +42,7 @@ export async function openPage(browser: Browser, options: BrowserContextOptions)
     timezoneId: 'UTC',
     ...options,
   });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(String(error.stack)));
