@@ -30,7 +30,9 @@ function Shell({ place, visit }: { place: Place | undefined; visit: number }): J
   const me = useLoad(() => api.call('whoAmI', {}));
   const main = useRef<HTMLElement>(null);
   // After a move within the app, a screen reader starts at the new view, and so does the Tab key.
-  useEffect(() => void (visit > 0 && main.current?.focus({ preventScroll: true })), [visit]);
+  useEffect(() => {
+    if (visit > 0) main.current?.focus({ preventScroll: true });
+  }, [visit]);
   return (
     <>
       {me.value && <TopBar me={me.value} view={place?.view} />}

@@ -28,7 +28,7 @@ withStage('reviewing in the console', (stage) => {
       ci,
       approver,
       request,
-      hash: plan?.hash,
+      hash: plan?.hash ?? expect.unreachable(),
       address: links.revision(stack, 2),
       image: async () => (await admin.call('getResource', { params: { key } })).spec.service.image,
     };
@@ -49,7 +49,7 @@ withStage('reviewing in the console', (stage) => {
     await page.getByRole('img', { name: 'App/shop-api waits for Project/shop' }).waitFor();
 
     const question = await ask(page, 'Approve');
-    await see(question, hash!);
+    await see(question, hash);
     expect(await barriers(page)).toEqual([]);
     const sent = page.waitForRequest('**/approve');
     await button(question, 'Approve and apply').click();

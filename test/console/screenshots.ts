@@ -33,15 +33,15 @@ const [moto, stage] = await Promise.all([startMoto(), openStage()]);
 const aws = await startRelay(moto.endpoint);
 try {
   if (folder) await fourPictures(await stage.visitAs(stage.admin), 'first-steps');
-  const { lead, holdRun } = await fillShowcase(stage, aws);
-  const page = await stage.visitAs(lead, { viewport: { width: 1040, height: 900 } });
+  const showcase = await fillShowcase(stage, aws);
+  const page = await stage.visitAs(showcase.lead, { viewport: { width: 1040, height: 900 } });
   await show(page, VIEWS.review);
   await page.screenshot({ path: 'docs/console.png' });
 
   if (folder) {
     await button(page, 'Approve').click();
     await fourPictures(page, 'approve', { whole: false });
-    const { address: running, release } = await holdRun('clean-events');
+    const { address: running, release } = await showcase.holdRun('clean-events');
     for (const [name, address] of Object.entries({ running, ...VIEWS })) {
       await show(page, address);
       await fourPictures(page, name);

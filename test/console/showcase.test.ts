@@ -1,3 +1,4 @@
+import type { Locator } from 'playwright-core';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { links } from '../../lib/contract/links.ts';
 import { NARROW, WIDE } from '../support/browser.ts';
@@ -67,10 +68,11 @@ function suite(stage: Stage) {
       /\+\$\d+\.\d\d \$/,
     );
 
-    const bar = (await region(page, 'Decision').boundingBox())!;
+    const boxOf = async (part: Locator) => (await part.boundingBox()) ?? expect.unreachable();
+    const bar = await boxOf(region(page, 'Decision'));
     expect(bar.y + bar.height).toBeLessThanOrEqual(NARROW.height);
     for (const part of [losses, cost, policy]) {
-      const { y, height } = (await part.boundingBox())!;
+      const { y, height } = await boxOf(part);
       expect(y + height).toBeLessThanOrEqual(bar.y);
     }
     await show(page, VIEWS.history);

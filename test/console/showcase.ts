@@ -56,18 +56,19 @@ const web = (release: string, replicas: number) =>
     env: { DATABASE_URL: { from: 'orders.url' } },
   });
 
-export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
+export async function fillShowcase(stage: Stage, aws: Relay) {
+  const { admin } = stage;
   const put = (key: string, spec: object) => admin.call('putResource', { params: { key }, body: { spec } });
   const grants = ['shop', 'billing', 'search', 'data', 'edge'].map((project) => ({
     project,
     verbs: ['apply'],
   }));
-  const ci = await person(
+  const ci = await stage.person(
     'github-ci',
     ...grants,
     ...['main', 'prod'].map((account) => ({ account, verbs: ['apply'] })),
   );
-  const lead = await person('release-lead');
+  const lead = await stage.person('release-lead');
   await put('Setting/network.allow_private_addresses', { value: 'true' });
   await put('CloudAccount/main', accountSpec(aws.endpoint));
   for (const [name, project] of [
@@ -108,7 +109,7 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
   await ci.apply('billing', records('billing', 'billing:7'), commit('Bill'));
   await ci.apply('billing', records('billing', 'billing:8', 3), commit('Bill more'));
   const { spec } = await admin.call('getResource', { params: { key: 'App/billing-api' } });
-  const edited = { ...spec, service: { ...spec.service, image: 'billing:8-hotfix', replicas: 6 } };
+  const edited = { ...spec, service: { image: 'billing:8-hotfix', port: 8080, replicas: 6 } };
   await lead.call('putResource', { params: { key: 'App/billing-api' }, body: { spec: edited } });
   await lead.call('deleteResource', { params: { key: 'App/billing-worker' } });
   await admin.call('checkDrift', { params: { stack: 'billing' } });
@@ -156,10 +157,10 @@ export async function fillShowcase({ admin, person }: Stage, aws: Relay) {
     async holdRun(name: string) {
       let release = () => {};
       const released = new Promise<void>((resolve) => (release = resolve));
-      aws.intercept = async (call, forward) => (
-        call.action === 'RunInstances' && (await released),
-        forward()
-      );
+      aws.intercept = async (call, forward) => {
+        if (call.action === 'RunInstances') await released;
+        return forward();
+      };
       const documents = [...lake, instance({ network: 'lake' }, name), bucket({}, name)];
       const { revision = 0 } = await ci.begin('data-lake', documents, commit(name));
       return { address: links.revision('data-lake', revision), release };

@@ -33,7 +33,9 @@ export function RevisionView({ stack, revision }: { stack: string; revision: num
   const behind =
     (status === 'pending_approval' && followed.events.length > 0) ||
     ((status === 'pending_approval' || status === 'applying') && followed.ended);
-  useEffect(() => void (behind && load.reload()), [behind, status]);
+  useEffect(() => {
+    if (behind) load.reload();
+  }, [behind, status]);
 
   // A deletion that succeeds takes the stack's routes with it.
   const gone = (load.error ?? followed.error)?.code === 'not_found';
