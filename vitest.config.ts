@@ -6,9 +6,10 @@ import { OFFLINE_AWS } from './scripts/offline-aws.ts';
 /** These need SST and the npm registry. `npm run test:infra` and `npm run test:install` run them. */
 const APART = 'test/{infra,install}/**';
 
-/** Suites whose time goes to another program: moto, OpenTofu, the AWS CLI, CDK or Chromium. */
+/** Suites whose time goes to another program: moto, OpenTofu, the AWS CLI, CDK or Chromium. CI runs them once. */
 const PROGRAMS = [
-  'test/{cloud,cloudformation,console,modules,runner,targets/aws}/**/*.test.ts',
+  'test/{cdk,cloud,cloudformation,console,modules,runner,targets/aws}/*.test.ts',
+  'test/state/binaries.test.ts',
   'test/cost/real-plan.test.ts',
   'test/cost/terraform/{binary,same-cost,terragrunt}.test.ts',
 ];
