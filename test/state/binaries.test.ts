@@ -4,8 +4,9 @@ import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { installedWorkspace } from '../cli/workspace.ts';
-import { lacks, offlineEnvironment } from '../cost/terraform/support.ts';
+import { offlineEnvironment } from '../cost/terraform/support.ts';
 import { buildDist } from '../support/build-dist.ts';
+import { lacksPrograms } from '../support/programs.ts';
 import { backendAt } from './states.ts';
 
 const execute = promisify(execFile);
@@ -29,7 +30,7 @@ async function localProject(binary) {
   return made;
 }
 
-describe.skipIf(lacks("the backend with Terraform's binaries", 'tofu', 'terraform'))(
+describe.skipIf(lacksPrograms("the backend with Terraform's binaries", 'tofu', 'terraform'))(
   'the real binaries',
   () => {
     test.for(['tofu', 'terraform'])(
