@@ -50,7 +50,7 @@ export async function writeApps(
 ) {
   await mkdir(folder, { recursive: true });
   const files = Array.from({ length: apps / APPS_A_FILE }, (_, file) => {
-    const indexes = Array.from({ length: APPS_A_FILE }, (_, index) => file * APPS_A_FILE + index);
+    const indexes = Array.from({ length: APPS_A_FILE }, (_app, index) => file * APPS_A_FILE + index);
     const parts = indexes.map((index) => LANGUAGES[language](index, index === 0 ? firstTag : 0));
     return { name: `apps-${file}.${language}`, content: `# ${comment}\n${parts.join('')}` };
   });
@@ -72,7 +72,7 @@ function commandsOn(cwd: string, apps: number, { env, url }: { env: object; url:
     write: (edits?: Edits) => writeApps(cwd, 'yaml', apps, edits),
     /** It exits 0 only if it finds no change. */
     plan: () => run('plan'),
-    async apply(changes: number) {
+    apply: async (changes: number) => {
       const sample = await run('apply', '--yes');
       revisions += 1;
       const { result } = JSON.parse(await read(`revisions/${revisions}?files=false`));

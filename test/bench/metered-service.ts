@@ -54,7 +54,9 @@ async function open(folder: string) {
     invoke: (_group, event) => ((usage.apiRequests += 1), invoke((context) => api(event, context))),
   });
 
-  const admin = inProcessClient(operations, services, (await services.tokens.authenticate(TOKEN))!);
+  const firstAdmin = await services.tokens.authenticate(TOKEN);
+  if (firstAdmin === undefined) throw new Error('The admin token was refused');
+  const admin = inProcessClient(operations, services, firstAdmin);
   return {
     /** It reaches the operations with no HTTP. */
     admin,
@@ -62,21 +64,21 @@ async function open(folder: string) {
     jobs: services.jobs,
     messages,
     /** Over HTTP, with a token that may plan and apply in the project. */
-    async clientFor(project: string) {
+    clientFor: async (project: string) => {
       const grants = [{ project, verbs: ['read' as const, 'plan' as const, 'apply' as const] }];
       const { token } = await admin.call('createToken', { body: { name: `ci-${project}`, grants } });
       return createHttpClient({ url: gateway.url, token });
     },
     tick: () => invoke((context) => schedule({}, context)),
     /** Gives the worker the messages that are waiting, or else these. */
-    async deliver(bodies = messages.splice(0)) {
+    deliver: async (bodies = messages.splice(0)) => {
       for (const body of bodies) {
         usage.messages += 1;
         const { batchItemFailures } = await invoke((context) => worker(sqsEvent(body), context));
         if (batchItemFailures.length > 0) throw new Error(`The job ${body} failed`);
       }
     },
-    async usageOf(work: () => Promise<unknown>) {
+    usageOf: async (work: () => Promise<unknown>) => {
       const used = (usage = nothingUsed());
       await work();
       usage = nothingUsed();
