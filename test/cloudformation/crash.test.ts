@@ -92,7 +92,7 @@ withMoto('an update that fails halfway', (moto) => {
   it('is not carried out by a paused worker after another has given it up', async () => {
     const { cluster, healthy, cfn, put, status, finish } = await deployed(moto);
     await cfn.UpdateStack({ ...app, TemplateBody: template({ Moved: parameter('/new') }) });
-    const paused = await freezeAt(cluster, 'before', 'put revisions/*/plan #1', finish);
+    const paused = await freezeAt(cluster, 'before', 'put cloud-plans #1', finish);
     await put('Setting/iac.apply_enabled', { value: 'false' });
     await finish(healthy);
     await put('Setting/iac.apply_enabled', { value: 'true' });

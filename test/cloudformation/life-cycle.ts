@@ -1,6 +1,7 @@
 // Calls the actions as the Query API does, on an installation whose account `main` is moto.
 import type { StackEvent } from '@aws-sdk/client-cloudformation';
 import { SSM } from '@aws-sdk/client-ssm';
+import { assert } from 'vitest';
 import { ACTIONS, type ActionName, type Actions } from '../../lib/cloudformation/actions.ts';
 import type { Services } from '../../lib/api/services.ts';
 import type { JsonObject } from '../../lib/model/json.ts';
@@ -81,7 +82,11 @@ export const lineOf = ({ LogicalResourceId, ResourceStatus }: StackEvent) =>
 export async function installTemplates(moto: Moto, account?: JsonObject) {
   const service = await installCloud(moto, { account });
   const cfn = clientOf(service.services);
-  const stack = async (StackName = 'app') => (await cfn.DescribeStacks({ StackName })).Stacks![0]!;
+  async function stack(StackName = 'app') {
+    const { Stacks: [found] = [] } = await cfn.DescribeStacks({ StackName });
+    assert(found);
+    return found;
+  }
   /** The stack, once the worker has done what it can. */
   async function after(call: Promise<unknown>, name = 'app') {
     await call;
