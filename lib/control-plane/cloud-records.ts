@@ -1,5 +1,6 @@
 import { NO_CLOUD_RECORD, type CloudRecord, type TrackedResource } from '../model/cloud.ts';
 import type { Key } from '../model/key.ts';
+import { Contention } from '../store/contention.ts';
 import { Format } from '../store/format.ts';
 import type { ItemKey, Table } from '../store/table.ts';
 
@@ -27,6 +28,15 @@ export async function writeCloudRecord(
   read: CloudRecord,
   resources: readonly TrackedResource[],
 ): Promise<void> {
+  if (read.version === NO_CLOUD_RECORD.version) {
+    // A first apply writes every record of its stack, and would otherwise read each to find it absent.
+    try {
+      await table.swap(CLOUD_RECORD, itemKey(key), undefined, { version: read.version + 1, resources });
+      return;
+    } catch (error) {
+      if (!(error instanceof Contention)) throw error;
+    }
+  }
   await table.update(CLOUD_RECORD, itemKey(key), (current = NO_CLOUD_RECORD): CloudRecord | undefined => {
     const version = current.version + 1;
     if (current.version === read.version) return { version, resources };

@@ -1,34 +1,18 @@
 import { execFile } from 'node:child_process';
-import { cp, readdir, readFile } from 'node:fs/promises';
-import { basename, resolve } from 'node:path';
+import { cp, readdir } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { parseDotenv } from '../../lib/cli/input/dotenv.ts';
 import { buildDist } from '../support/build-dist.ts';
 import { withMoto } from '../support/cloud.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
+import { blocksOf, runCommandsOf } from './doc-commands.ts';
 import { scriptedServer, servedWorkspace } from './workspace.ts';
 
 const execute = promisify(execFile);
 
 beforeAll(buildDist);
-
-async function blocksOf(page, language) {
-  const blocks = (await readFile(page, 'utf8')).matchAll(
-    new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'),
-  );
-  return [...blocks].map(([, block]) => block);
-}
-
-/** Runs a page's commands in one shell, against the built command line. Each must exit 0, or as its comment says. */
-async function runCommandsOf(page, { cwd, env, url }) {
-  const lines = (await blocksOf(page, 'sh')).join('').trim().split('\n');
-  const script = lines.map((line) => `${line}\n[ $? = ${/# exits (\d)/.exec(line)?.[1] ?? 0} ] || exit 1`);
-  return execute('sh', ['-c', ['plumbline() { "$NODE" "$CLI" "$@"; }', ...script].join('\n')], {
-    cwd,
-    env: { ...env, NODE: process.execPath, CLI: resolve('dist/cli.js'), SERVICE_URL: url },
-  });
-}
 
 test('the commands of docs/cli.md run, and print the plan that it shows', async () => {
   const { stdout } = await runCommandsOf('docs/cli.md', await servedWorkspace({}));

@@ -1,0 +1,1 @@
+export const handler = async ({ Records }) => ({ received: Records.length });

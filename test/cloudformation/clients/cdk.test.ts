@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { cp, symlink } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { IAM } from '@aws-sdk/client-iam';
+import { Lambda } from '@aws-sdk/client-lambda';
+import { SQS } from '@aws-sdk/client-sqs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { OFFLINE_AWS } from '../../../scripts/offline-aws.ts';
+import { commandsOf, runCommands } from '../../cli/doc-commands.ts';
+import { servedWorkspace } from '../../cli/workspace.ts';
+import { buildDist } from '../../support/build-dist.ts';
+import { accountSpec } from '../../support/cloud.ts';
+import { lacksMoto, startMoto } from '../../support/emulators.ts';
+
+const PACKAGES = resolve('.tools/cdk/node_modules');
+/** It is to call nothing but loopback. Its own check of templates takes longer than all the rest of a synthesis. */
+const QUIET_CDK = {
+  CDK_DISABLE_CLI_TELEMETRY: 'true',
+  CDK_DISABLE_VERSION_CHECK: 'true',
+  CDK_VALIDATION: 'false',
+  npm_config_offline: 'true',
+  npm_config_update_notifier: 'false',
+};
+
+function lacksCdk() {
+  if (process.env.CI || existsSync(PACKAGES)) return false;
+  process.stderr.write('Skipping the CDK: install it with .ci/install-cdk.\n');
+  return true;
+}
+
+test.skipIf(lacksCdk() || lacksMoto('the CDK'))(
+  'the CDK bootstraps, deploys, diffs, updates and destroys the example, as its README says',
+  { timeout: 900_000 },
+  async () => {
+    vi.stubEnv('MOTO_IAM_LOAD_MANAGED_POLICIES', 'true');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const [moto, { cwd, env, client }] = await Promise.all([startMoto(), servedWorkspace({}), buildDist()]);
+    onTestFinished(() => moto.close());
+    const { endpoint } = moto;
+    const put = (key, spec) => client.call('putResource', { params: { key }, body: { spec } });
+    await put('Setting/network.allow_private_addresses', { value: 'true' });
+    await put('CloudAccount/main', accountSpec(endpoint));
+    await cp('examples/cdk', cwd, { recursive: true, filter: (path) => !/node_modules|cdk\.out/.test(path) });
+    await symlink(PACKAGES, join(cwd, 'node_modules'));
+
+    const POLICY_ARN = 'arn:aws:iam::aws:policy/PowerUserAccess';
+    const where = {
+      cwd,
+      env: { ...env, ...OFFLINE_AWS, ...QUIET_CDK, AWS_ENDPOINT_URL: endpoint, POLICY_ARN },
+    };
+    const run = (line) =>
+      runCommands([`${line} 2>&1`], where).then(
+        ({ stdout }) => stdout,
+        ({ stdout }) => expect.unreachable(stdout),
+      );
+    const [sqs, dynamo, lambda] = [
+      new SQS({ endpoint }),
+      new DynamoDB({ endpoint }),
+      new Lambda({ endpoint }),
+    ];
+    async function inMoto() {
+      const [{ QueueUrls = [] }, { TableNames }, { Functions = [] }, { Roles = [] }] = await Promise.all([
+        sqs.listQueues(),
+        dynamo.listTables(),
+        lambda.listFunctions(),
+        new IAM({ endpoint }).listRoles(),
+      ]);
+      const queues = QueueUrls.map((QueueUrl) =>
+        sqs.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] }),
+      );
+      return {
+        timeouts: (await Promise.all(queues)).map(({ Attributes }) => Attributes?.VisibilityTimeout),
+        tables: TableNames,
+        tablesInUse: Functions.map(({ Environment }) => Environment?.Variables?.TABLE),
+        roles: Roles.filter(({ RoleName }) => RoleName?.startsWith('orders-')).length,
+      };
+    }
+    const [bootstrap, deploy, diff, update, destroy, ...untested] =
+      await commandsOf('examples/cdk/README.md');
+    expect(untested).toEqual([]);
+
+    expect(await run(bootstrap)).toContain('bootstrapped');
+    // The bucket's policy refuses plain HTTP, which is all that moto speaks.
+    await fetch(`${endpoint}/cdk-hnb659fds-assets-123456789012-us-east-1?policy`, { method: 'DELETE' });
+
+    const output = /orders\.TableName = (\S+)/.exec(await run(deploy))?.[1];
+    expect(await inMoto()).toEqual({ timeouts: ['60'], tables: [output], tablesInUse: [output], roles: 1 });
+
+    const shown = await run(diff);
+    expect(shown).toMatch(/AWS::DynamoDB::Table .* replace/);
+    // Only the change set knows of this one.
+    expect(shown).toMatch(/AWS::Lambda::Function .*\n.*Environment/);
+
+    const next = /orders\.TableName = (\S+)/.exec(await run(update))?.[1];
+    expect(next).not.toBe(output);
+    expect(await inMoto()).toEqual({ timeouts: ['90'], tables: [next], tablesInUse: [next], roles: 1 });
+
+    await run(destroy);
+    expect(await inMoto()).toEqual({ timeouts: [], tables: [], tablesInUse: [], roles: 0 });
+  },
+);
