@@ -82,9 +82,9 @@ test("users' text stays text", async () => {
     ' ',
   );
   await fc.assert(
-    fc.asyncProperty(fc.string({ unit: pieces }), async (text) =>
-      expect(await echo(`(${text})`)).toBe(`(${text})`),
-    ),
+    fc.asyncProperty(fc.string({ unit: pieces }), async (text) => {
+      expect(await echo(`(${text})`)).toBe(`(${text})`);
+    }),
     { seed: 1, numRuns: 40 },
   );
   expect(await echo('a\u0000\u001B\uD800b')).toBe(String.raw`a\u0000\u001b\ud800b`);
@@ -120,7 +120,9 @@ test('a faulty request is refused in the terms of AWS, and by name', async () =>
 
   const gzip = { 'content-encoding': 'gzip' };
   expect(await post(gzipSync(`${HEAD}ListStacks`), gzip)).toBe('200');
-  expect(await post(gzipSync(Buffer.alloc(2 ** 26)), gzip)).toMatch(/^413 RequestEntityTooLargeException/);
+  expect(await post(gzipSync(Buffer.alloc(2 ** 25 + 1)), gzip)).toMatch(
+    /^413 RequestEntityTooLargeException/,
+  );
   for (const token of [undefined, 'unknown'])
     expect(await post(`${HEAD}ListStacks`, {}, as(token))).toMatch(/^403 InvalidClientTokenId/);
 });

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { LIMITS } from '../../model/limits.ts';
 import { CloudFormationError, invalid } from '../error.ts';
 
 /** Each nested template takes two, and so does each parameter. */
@@ -28,6 +29,10 @@ export class Form {
   readonly #fields = new Map<string, string>();
 
   constructor(body: Buffer) {
+    if (body.length > LIMITS.fileBytes) {
+      const message = `With its templates, the request is past the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`;
+      throw new CloudFormationError('RequestEntityTooLargeException', message);
+    }
     if (!isUtf8(body)) throw malformed('The request is not UTF-8');
     const pairs = body.toString().split('&', MOST_FIELDS + 1);
     if (pairs.length > MOST_FIELDS)

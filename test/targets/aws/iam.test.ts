@@ -5,6 +5,7 @@ import {
   ListPolicyVersionsCommand,
 } from '@aws-sdk/client-iam';
 import { expect, test } from 'vitest';
+import { inLatestVersion } from '../../../lib/targets/aws/drivers/iam/policy-document.ts';
 import { awsTarget } from '../../../lib/targets/aws/target.ts';
 import { driverContract, onMoto } from './contract.ts';
 import { change, destroy, drifted, LOOPBACK_ALLOWED, read, settle } from './lifecycle.ts';
@@ -63,6 +64,18 @@ onMoto('the drivers of policies and instance profiles', (world) => {
       replaced: { Path: '/web/' },
     }),
     attributes: ['Arn'],
+  });
+
+  test('a policy that names no version is made, and has no drift', async () => {
+    const PolicyDocument = { Statement: reads.Statement };
+    const made = await world.make('AWS::IAM::Role', {
+      AssumeRolePolicyDocument,
+      Policies: [{ PolicyName: 'own', PolicyDocument }],
+    });
+    expect(drifted(made.applied, await read(made))).toEqual([]);
+    // In the later version, this would come to mean something else.
+    const literal = { Statement: [{ Effect: 'Allow', Action: 's3:GetObject', Resource: '${aws:username}' }] };
+    expect(JSON.parse(inLatestVersion(literal))).toEqual(literal);
   });
 
   test("a managed policy stays within IAM's five versions", async () => {

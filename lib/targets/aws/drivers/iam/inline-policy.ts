@@ -5,7 +5,7 @@ import { unlessMissing } from '../absence.ts';
 import { textOf } from '../values.ts';
 import { iam, MISSING } from './iam.ts';
 import { byKind, CALLS, identitiesIn, isAmong, KINDS, type Identities, type Identity } from './identities.ts';
-import { isSamePolicy, policyText, readPolicy } from './policy-document.ts';
+import { isSamePolicy, inLatestVersion, readPolicy } from './policy-document.ts';
 
 export type Properties = Identities & { readonly PolicyName: string; readonly PolicyDocument: Json };
 
@@ -56,7 +56,7 @@ export const driver: Driver<Properties> = {
         throw taken(identity, PolicyName);
       await CALLS[identity.kind].put(iam(context), identity.name, {
         PolicyName,
-        PolicyDocument: policyText(document),
+        PolicyDocument: inLatestVersion(document),
       });
     }
     if (before === undefined) return;

@@ -20,7 +20,7 @@ import { IAM_SPREADS_MS, laterOn } from '../patience.ts';
 import { hasToken, readTags, syncTags, wantedTags } from '../tags.ts';
 import { iam, MISSING } from './iam.ts';
 import { byKind, CALLS, identitiesIn, isAmong, KINDS, type Identities, type Identity } from './identities.ts';
-import { isSamePolicy, policyText, readPolicy } from './policy-document.ts';
+import { isSamePolicy, inLatestVersion, readPolicy } from './policy-document.ts';
 
 type Properties = Identities & {
   readonly PolicyDocument: Json;
@@ -80,7 +80,7 @@ export const driver: Driver<Properties> = {
   create(context, properties) {
     const command = new CreatePolicyCommand({
       PolicyName: nameOf(context, properties),
-      PolicyDocument: policyText(properties.PolicyDocument),
+      PolicyDocument: inLatestVersion(properties.PolicyDocument),
       Path: properties.Path,
       Description: properties.Description,
       Tags: wantedTags(context, {}),
@@ -105,7 +105,7 @@ export const driver: Driver<Properties> = {
     const live = visible(await describe(context, PolicyArn), PolicyArn);
     if (!isSamePolicy(await documentOf(context, live), properties.PolicyDocument)) {
       await pruneVersions(context, PolicyArn, MOST_VERSIONS - 2);
-      const PolicyDocument = policyText(properties.PolicyDocument);
+      const PolicyDocument = inLatestVersion(properties.PolicyDocument);
       await client.send(new CreatePolicyVersionCommand({ PolicyArn, PolicyDocument, SetAsDefault: true }));
     }
     const [holders, wanted] = [await holdersOf(context, PolicyArn), identitiesIn(properties)];

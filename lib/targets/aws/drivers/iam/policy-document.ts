@@ -3,13 +3,27 @@ import { expressionsIn } from '../../../../model/expression.ts';
 import { compareText, isList, isObject, type Json } from '../../../../model/json.ts';
 import { objectIn } from '../../secret-json.ts';
 
+const FIRST_VERSION = '2008-10-17';
+
 /** CloudFormation takes a policy as an object or as its text. */
 export const policyText = (policy: Json): string =>
   typeof policy === 'string' ? policy : JSON.stringify(policy);
 
+/**
+ * The two versions of the language differ only in that the later one fills in `${…}`. Many templates name none, which
+ * is the earlier, and an emulator refuses that. So a policy without such text is put in the later.
+ */
+export function inLatestVersion(policy: Json): string {
+  const text = policyText(policy);
+  const parsed = text.includes('${') ? undefined : objectIn(text);
+  if (parsed === undefined) return text;
+  const { Version = FIRST_VERSION, ...rest } = parsed;
+  return Version === FIRST_VERSION ? JSON.stringify({ Version: '2012-10-17', ...rest }) : text;
+}
+
 /** What AWS puts where a policy says nothing. */
 const isFilledIn = (name: string, member: Json): boolean =>
-  (name === 'Sid' && member === '') || (name === 'Version' && member === '2008-10-17');
+  (name === 'Sid' && member === '') || (name === 'Version' && member === FIRST_VERSION);
 
 /** IAM may give a list of one as its element, a list in another order, and an account as the ARN of its root. */
 function meaningOf(value: Json | undefined): Json | undefined {
@@ -33,7 +47,10 @@ const decoded = (live: string): string => (live.startsWith('%') ? decodeURICompo
 
 export function isSamePolicy(live: string | undefined, wanted: Json | undefined): boolean {
   if (live === undefined || wanted === undefined) return false;
-  return isDeepStrictEqual(meaningOf(objectIn(decoded(live))), meaningOf(objectIn(policyText(wanted))));
+  return isDeepStrictEqual(
+    meaningOf(objectIn(inLatestVersion(decoded(live)))),
+    meaningOf(objectIn(inLatestVersion(wanted))),
+  );
 }
 
 /** The applied policy if the live one means the same. Otherwise text, so that even an added member is drift. */

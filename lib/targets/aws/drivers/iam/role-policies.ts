@@ -12,7 +12,7 @@ import { isList, isObject, type Json } from '../../../../model/json.ts';
 import { required, unlessMissing } from '../absence.ts';
 import { collect } from '../paging.ts';
 import { MISSING } from './iam.ts';
-import { policyText, readPolicy } from './policy-document.ts';
+import { inLatestVersion, readPolicy } from './policy-document.ts';
 
 export type InlinePolicy = { readonly PolicyName: string; readonly PolicyDocument: Json };
 
@@ -55,7 +55,7 @@ export async function setInlinePolicies(
 ): Promise<void> {
   for (const { PolicyName, PolicyDocument } of wanted) {
     await client.send(
-      new PutRolePolicyCommand({ RoleName, PolicyName, PolicyDocument: policyText(PolicyDocument) }),
+      new PutRolePolicyCommand({ RoleName, PolicyName, PolicyDocument: inLatestVersion(PolicyDocument) }),
     );
   }
   for (const PolicyName of await inlineNames(client, RoleName)) {

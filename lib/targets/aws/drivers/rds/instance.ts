@@ -70,8 +70,15 @@ export const driver: Driver<Properties> = {
   create(context, properties) {
     const DBInstanceIdentifier = nameOf(context, properties);
     const Tags = wantedTags(context, properties);
+    const Engine = properties.Engine?.toLowerCase();
     const made = rds(context).send(
-      new CreateDBInstanceCommand({ ...properties, ...respelt(properties), DBInstanceIdentifier, Tags }),
+      new CreateDBInstanceCommand({
+        ...properties,
+        ...respelt(properties),
+        DBInstanceIdentifier,
+        Engine,
+        Tags,
+      }),
     );
     return createOrFind(
       made.then(() => DBInstanceIdentifier),
