@@ -8,7 +8,7 @@ const APART = 'test/{infra,install}/**';
 
 /** Suites whose time goes to another program: moto, OpenTofu, the AWS CLI, CDK or Chromium. CI runs them once. */
 const PROGRAMS = [
-  'test/{cdk,cloud,cloudformation,console,modules,runner,targets/aws}/*.test.ts',
+  'test/{cloud,cloudformation,cloudformation/clients,console,modules,runner,targets/aws}/*.test.ts',
   'test/state/binaries.test.ts',
   'test/cost/real-plan.test.ts',
   'test/cost/terraform/{binary,same-cost,terragrunt}.test.ts',

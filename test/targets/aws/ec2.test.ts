@@ -14,7 +14,7 @@ import { NotYet, Refused } from '../../../lib/targets/aws/driver.ts';
 import { driverFor } from '../../../lib/targets/aws/drivers.ts';
 import { tagMap } from '../../../lib/targets/aws/drivers/tags.ts';
 import { driverContract, onMoto } from './contract.ts';
-import { change, drifted, read, sessionAt } from './lifecycle.ts';
+import { change, destroy, drifted, read, sessionAt } from './lifecycle.ts';
 import { leavesOthersAlone } from './taken-names.ts';
 
 const named = (Value: string) => ({ Tags: [{ Key: 'Name', Value }] });
@@ -124,6 +124,15 @@ onMoto('the EC2 drivers', (world) => {
       };
     },
     untagged: true,
+  });
+
+  test('a described rule between two groups has no drift, and is deleted', async () => {
+    const GroupId = await group(await vpc());
+    const rule = { GroupId, IpProtocol: '-1', SourceSecurityGroupId: GroupId, Description: 'Peers' };
+    const made = await world.make('AWS::EC2::SecurityGroupIngress', rule);
+    expect(drifted(rule, made)).toEqual([]);
+    await destroy(made);
+    expect(await read(made)).toBeUndefined();
   });
 
   const acl = async () => idOf('NetworkAcl', { VpcId: await vpc() });

@@ -21,7 +21,8 @@ type RuleCall<Output = unknown> = (
   client: EC2Client,
   input: {
     GroupId: string | undefined;
-    IpPermissions: IpPermission[];
+    IpPermissions?: IpPermission[];
+    SecurityGroupRuleIds?: string[];
     TagSpecifications?: TagSpecification[];
   },
 ) => Promise<Output>;

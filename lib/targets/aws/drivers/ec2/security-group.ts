@@ -39,12 +39,12 @@ const DIRECTIONS = ['SecurityGroupIngress', 'SecurityGroupEgress'] as const;
 const nameOf = (context: DriverContext, { GroupName }: Properties): string =>
   GroupName ?? context.generatedName(255).replace(/^sg-/, 'sg');
 
-async function describe(context: DriverContext, id: string): Promise<SecurityGroup | undefined> {
+export async function describeGroup(context: DriverContext, id: string): Promise<SecurityGroup | undefined> {
   const call = ec2(context).send(new DescribeSecurityGroupsCommand({ GroupIds: [id] }));
   return (await unlessMissing(call, MISSING))?.SecurityGroups?.[0];
 }
 
-const liveRules = (group: SecurityGroup, direction: Direction): JsonObject[] =>
+export const liveRules = (group: SecurityGroup, direction: Direction): JsonObject[] =>
   rulesOf(direction, direction === 'SecurityGroupIngress' ? group.IpPermissions : group.IpPermissionsEgress);
 
 /** The live rules that are the group's own business: those listed, or if it is exclusive, all but separate resources. */
@@ -120,7 +120,7 @@ export const driver: Driver<Properties> = {
   },
 
   async update(context, id, properties, before) {
-    const live = visible(await describe(context, id), id);
+    const live = visible(await describeGroup(context, id), id);
     for (const direction of DIRECTIONS) {
       const [given, earlier] = [properties[direction], before?.[direction]];
       // Egress that was never listed is left to resources of their own, which take the first way out away.
@@ -133,7 +133,7 @@ export const driver: Driver<Properties> = {
   },
 
   async read(context, id, applied) {
-    const live = await describe(context, id);
+    const live = await describeGroup(context, id);
     if (live === undefined) return undefined;
     const rules = await Promise.all(
       DIRECTIONS.map(async (direction) => {

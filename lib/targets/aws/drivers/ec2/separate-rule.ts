@@ -6,6 +6,7 @@ import { hasToken, isOwned, readTags } from '../tags.ts';
 import { textOf } from '../values.ts';
 import { ec2, retag, tagsFor, where } from './ec2.ts';
 import { CALLS, describeRules } from './rule-calls.ts';
+import { describeGroup, liveRules } from './security-group.ts';
 import {
   ALLOW_ALL,
   asApplied,
@@ -32,9 +33,27 @@ function ruleDriver(direction: Direction): Driver {
 
   async function revoke(context: DriverContext, live: SecurityGroupRule | undefined): Promise<void> {
     if (live === undefined) return;
-    const IpPermissions = [permissionOf(direction, { ...ruleFrom(direction, live), Description: undefined })];
-    const call = calls.revoke(ec2(context), { GroupId: live.GroupId, IpPermissions });
-    await unlessMissing(call, 'InvalidPermission.NotFound', 'InvalidGroup.NotFound');
+    const SecurityGroupRuleIds = [required(live.SecurityGroupRuleId)];
+    const call = calls.revoke(ec2(context), { GroupId: live.GroupId, SecurityGroupRuleIds });
+    await unlessMissing(
+      call,
+      'InvalidSecurityGroupRuleId.NotFound',
+      'InvalidPermission.NotFound',
+      'InvalidGroup.NotFound',
+    );
+  }
+
+  /** moto tells the description of a rule between two groups only with the group. */
+  async function withDescription(
+    context: DriverContext,
+    live: SecurityGroupRule,
+    applied: JsonObject,
+  ): Promise<JsonObject> {
+    const rule = ruleFrom(direction, live);
+    if (live.Description || !live.ReferencedGroupInfo || !applied['Description']) return rule;
+    const group = await describeGroup(context, required(live.GroupId));
+    const listed = group && liveRules(group, direction).find((other) => isLike(live, other));
+    return { ...rule, Description: listed?.['Description'] };
   }
 
   return {
@@ -66,7 +85,8 @@ function ruleDriver(direction: Direction): Driver {
         rules.find(({ SecurityGroupRuleId }) => SecurityGroupRuleId === id),
         id,
       );
-      if ((live.Description ?? '') !== (properties['Description'] ?? ''))
+      const { Description = '' } = await withDescription(context, live, before ?? properties);
+      if (Description !== (properties['Description'] ?? ''))
         await calls.describe(ec2(context), {
           GroupId: live.GroupId,
           IpPermissions: [permissionOf(direction, properties)],
@@ -82,11 +102,12 @@ function ruleDriver(direction: Direction): Driver {
     async read(context, id, applied) {
       const live = await describe(context, id);
       if (live === undefined) return undefined;
-      const [rule] = asApplied(direction, [ruleFrom(direction, live)], [applied]);
+      const found = await withDescription(context, live, applied);
+      const [rule] = asApplied(direction, [found], [applied]);
       const properties = {
         ...rule,
         GroupId: live.GroupId,
-        Description: live.Description ?? '',
+        Description: found['Description'] ?? '',
         Tags: readTags(live.Tags),
       };
       return { id, properties, attributes: { Id: id } };
