@@ -50,6 +50,7 @@ withStage('reviewing in the console', (stage) => {
 
     const question = await ask(page, 'Approve');
     await see(question, hash);
+    await see(question, 'You approve as approver');
     expect(await barriers(page)).toEqual([]);
     const sent = page.waitForRequest('**/approve');
     await button(question, 'Approve and apply').click();

@@ -52,14 +52,11 @@ export function OwnedResources({ stack: { name } }: StackProps): JSX.Element {
   return (
     <Loaded load={load} what="the resources">
       {(pages) => (
-        <Resources all={pages.flatMap(({ resources }) => resources)} textOf={({ live_id: id }) => id}>
-          {({ key, live_id: id, since_revision: since, protect }) => (
+        <Resources all={pages.flatMap(({ resources }) => resources)}>
+          {({ key, since_revision: since, protect }) => (
             <li class="row" key={key}>
-              <span class="grow lines">
-                <span>
-                  <KeyName name={key} /> {protect && <Badge label={['info', 'Protected']} />}
-                </span>
-                <small>{id}</small>
+              <span class="grow">
+                <KeyName name={key} /> {protect && <Badge label={['info', 'Protected']} />}
               </span>
               <a href={links.revision(name, since)}>Since revision {since}</a>
             </li>
@@ -73,13 +70,13 @@ export function OwnedResources({ stack: { name } }: StackProps): JSX.Element {
 interface ResourcesProps<Row> {
   all: readonly Row[];
   /** What a search looks at besides the key. */
-  textOf: (row: Row) => string | undefined;
+  textOf?: (row: Row) => string;
   children: (row: Row) => ComponentChildren;
 }
 
 function Resources<Row extends { key: string }>({ all, textOf, children }: ResourcesProps<Row>): JSX.Element {
   const [search, setSearch] = useState('');
-  const found = all.filter((row) => matches(search, row.key, textOf(row)));
+  const found = all.filter((row) => matches(search, row.key, textOf?.(row)));
   if (all.length === 0) {
     return (
       <Empty title="No resources">

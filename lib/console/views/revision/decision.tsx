@@ -60,6 +60,7 @@ function Reject({ stack, revision: { number }, reload }: DecisionProps): JSX.Ele
 function Approve(props: DecisionProps & { entries: readonly Entry[]; isOwn: boolean }): JSX.Element {
   const { stack, revision, entries, isOwn, reload } = props;
   const { plan, number, operation } = revision;
+  const me = useMe();
   const params = { stack: stack.name, revision: number };
   const typed = isOwn || operation === 'destroy' ? stack.name : undefined;
   async function approve(): Promise<void> {
@@ -87,6 +88,7 @@ function Approve(props: DecisionProps & { entries: readonly Entry[]; isOwn: bool
       onConfirm={approve}
     >
       <Recap plan={plan} entries={entries} />
+      <small>You approve as {me.name}.</small>
       {isOwn && <p>This is your own request, which only a sole admin may approve.</p>}
     </Confirm>
   );
