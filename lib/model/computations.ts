@@ -37,6 +37,7 @@ export function compute(what: Computation): Computed {
       const [, delimiter, text] = what;
       if (!isScalar(delimiter) || delimiter === '' || !isScalar(text))
         return { fault: 'Fn::Split takes a delimiter and a string' };
+      if (String(text).length > LONGEST_TEXT) return { fault: 'Fn::Split takes a text of up to 1 MiB' };
       return { value: String(text).split(String(delimiter)) };
     }
     case 'Fn::Base64': {

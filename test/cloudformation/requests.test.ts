@@ -188,6 +188,19 @@ withMoto('requests on CloudFormation stacks', (moto) => {
     ]);
   });
 
+  it("refuses a change whose old and new properties are past a record's limit together", async () => {
+    const { cfn, after } = await installTemplates(moto);
+    const sized = (kib: number) => {
+      const { Type, Properties } = parameter('/a');
+      const Description = 'a.'.repeat(kib * 512);
+      return { ...app, TemplateBody: template({ A: { Type, Properties: { ...Properties, Description } } }) };
+    };
+    await after(cfn.CreateStack(sized(148)));
+    expect(await after(cfn.UpdateStack(sized(149)))).toMatchObject({ StackStatus: 'UPDATE_COMPLETE' });
+    await after(cfn.UpdateStack(sized(151)));
+    expect(JSON.stringify(await cfn.DescribeStackEvents(app))).toContain('at most 300 KiB of properties');
+  });
+
   it('pages stacks', async () => {
     const { cfn } = await installTemplates(moto);
     const names = Array.from({ length: 51 }, (_, index) => `stack-${100 + index}`);

@@ -69,6 +69,14 @@ describe('a damaged file', () => {
     ['a Markdown fence', `\`\`\`yaml\n${app()}`, 1, /Markdown/],
     ['a // comment', '// note\n{"version": 1}', 1, /comment/],
     ['a no-break space after a key', app().replace(' 1', '\u00A01'), 1, /no-break space/],
+    ['curly quotes', appWithEnv('A: “b”'), 8, /curly quotes/],
+    ['a no-break space after a value', appWithEnv('A: b\u00A0'), 8, /no-break space/],
+    [
+      'a fault after other documents',
+      `${CLEAN}...\n# note\n--- # c\n\n${doc('Tag', 'a', '{b: 1}')}`,
+      CLEAN.split('\n').length + 7,
+      /unknown field/,
+    ],
     ['stray brackets', ']\n'.repeat(1_000_000), 1, /unexpected/],
     ['a list of documents', '[{"version": 1}]', 1, /separate documents/],
   ])('with %s gives the line and the cause', (_case, content, line, cause) => {
@@ -113,6 +121,10 @@ describe('scalars and keys', () => {
     '8080',
     'false',
   ])('%s stays the text typed', (typed) => expect(envOf(`V: ${typed}`)).toEqual({ V: typed }));
+
+  test('curly quotes within text or straight quotes are text', () => {
+    expect(envOf('A: "“b”"', 'B: it’s “b”')).toEqual({ A: '“b”', B: 'it’s “b”' });
+  });
 
   test('a YAML 1.1 directive changes nothing', () => {
     expect(specOf(`%YAML 1.1\n---\n${appWithEnv('A: NO', 'B: 2026-01-02')}`)).toEqual(

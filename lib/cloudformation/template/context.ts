@@ -1,5 +1,5 @@
 import type { SpecPath } from '../../documents/kind.ts';
-import type { Json, JsonObject } from '../../model/json.ts';
+import { isList, type Json, type JsonObject } from '../../model/json.ts';
 import type { CompiledResource, Facts, Inputs, Lacking, LogicalPath, NestedStack } from './compiled.ts';
 import { templateError } from './fault.ts';
 import { TEMPLATE_LIMITS } from './limits.ts';
@@ -101,9 +101,7 @@ export class Context {
         `A value nests deeper than the limit of ${TEMPLATE_LIMITS.valueDepth} levels`,
         'limit_exceeded',
       );
-    for (const [name, inner] of Object.entries(value)) {
-      this.spend(name.length, path);
-      this.weigh(inner, path, depth + 1);
-    }
+    if (!isList(value)) for (const name of Object.keys(value)) this.spend(name.length, path);
+    for (const inner of Object.values(value)) this.weigh(inner, path, depth + 1);
   }
 }

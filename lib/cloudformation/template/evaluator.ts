@@ -10,6 +10,9 @@ import { MASK } from './secrets.ts';
 import { concatenated, isTextual } from './text.ts';
 import { unknown, unknownIn } from './unknown.ts';
 
+/** A block of addresses takes far longer to work out than its text to copy, and counts as this much. */
+const BLOCK_BYTES = 256;
+
 /** True, false, or the unknown value that it hangs on. */
 export type Truth = boolean | Expression;
 
@@ -192,6 +195,8 @@ export class Evaluator {
     if (values.some(waits)) return { $compute: what };
     const result = compute(what);
     if ('fault' in result) throw templateError(path, result.fault);
+    if (name === 'Fn::Cidr' && isList(result.value))
+      this.context.spend(BLOCK_BYTES * result.value.length, path);
     return result.value;
   }
 }

@@ -2,6 +2,8 @@ import { RE2JS, RE2JSException } from 're2js';
 
 const LONGEST_PATTERN = 4096;
 const STEPS_TO_COMPILE = 64;
+/** One like `\pL` has hundreds of ranges. */
+const STEPS_A_UNICODE_CLASS = 16_384;
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]?|[()|]/gs;
 
 /**
@@ -12,7 +14,7 @@ export function matches(pattern: string, value: string, spend: (steps: number) =
   if (pattern.length > LONGEST_PATTERN) return undefined;
   const matcher = (source: string): ReturnType<RE2JS['matcher']> => {
     // A pattern that turns out not to compile has taken its time too.
-    spend(source.length * STEPS_TO_COMPILE);
+    spend(source.length * STEPS_TO_COMPILE + (source.match(/\\p/gi)?.length ?? 0) * STEPS_A_UNICODE_CLASS);
     const compiled = RE2JS.compile(
       source.replaceAll(/\\u([\da-f]{4})|\\./gi, (escape, code?: string) => (code ? `\\x{${code}}` : escape)),
     );

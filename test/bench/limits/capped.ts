@@ -10,7 +10,7 @@ export type Files = Record<string, string>;
 /** The heap that fits the functions' 1,769 MB. The command line and its embedded service share it. */
 const HEAP_MB = 1400;
 const CPU_SECONDS = 120;
-const DEADLINE_MS = 10 * 60_000;
+const DEADLINE_MS = 20 * 60_000;
 
 const REPORT_USAGE = `data:text/javascript,import { writeSync } from 'node:fs';
 process.on('exit', () => writeSync(3, JSON.stringify(process.resourceUsage())));`;

@@ -135,6 +135,7 @@ test.each([
     'KeyPolicy: {Version: 2012-10-17, AWS: 012345678901, Rate: 2.0, N: N}',
     { KeyPolicy: { Version: '2012-10-17', AWS: '012345678901', Rate: 2, N: 'N' } },
   ],
+  ['KMS::Key', 'Description: “The main key”', { Description: '“The main key”' }],
   ['CDK::Metadata', 'Analytics: v2', { Analytics: 'v2' }],
 ])('%s takes {%s} in its declared types', (type, given, expected) =>
   expect(propertiesOf(type, given)).toEqual(expected),

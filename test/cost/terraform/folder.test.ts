@@ -419,6 +419,10 @@ describe('files', () => {
     [{ 'main.tf': '{ "resource": {} }' }, 'its name must end in .json'],
     [{ 'main.tf.json': '{\n"a": 1,\n}' }, "main.tf.json:3: this isn't valid JSON"],
     [
+      { 'main.tf.json': '{"//": 1, "//": 2,\n"locals": {},\n"locals": {"a": 1}}' },
+      'main.tf.json:3: a key is given twice',
+    ],
+    [
       { 'main.tf': '', 'terraform.tfvars': 'variable "a" {}' },
       'terraform.tfvars:1: a file of variables holds only',
     ],
