@@ -78,7 +78,7 @@ test.for([
   await expectEdge(64 * KIB, /65536 bytes/, (bytes) => setSecret(99, 'x'.repeat(bytes - 99 * 655)));
 
   const { spec } = await service.get(`App/${web}`);
-  const largest = sized(256 * KIB, (A) => ({ ...spec, service: { ...spec.service, labels: { A } } }));
+  const largest = sized(256 * KIB, (A) => ({ ...spec, service: { ...Object(spec.service), labels: { A } } }));
   const writing = service.put(`App/${web}`, largest);
   if (named === undefined) await writing;
   else

@@ -130,7 +130,12 @@ export const AWKWARD: Case[] = [
     wrapped(12, 'a,a', (text) => ({ 'Fn::Join': [',a'.repeat(50), { 'Fn::Split': [',', text] }] })),
   ),
   template('Fn::Cidr, 10,000 times', () => ({
-    'Fn::Join': ['', Array(10_000).fill({ 'Fn::Select': [0, { 'Fn::Cidr': ['2001:db8::/32', 256, 64] }] })],
+    'Fn::Join': [
+      '',
+      Array.from({ length: 10_000 }, () => ({
+        'Fn::Select': [0, { 'Fn::Cidr': ['2001:db8::/32', 256, 64] }],
+      })),
+    ],
   })),
   template('open references', () => ({ 'Fn::Sub': '{{resolve:${!'.repeat(70_000) })),
   template(
