@@ -9,7 +9,7 @@ import { nextVersion, type Slot } from './records.ts';
 import { requireKey, sightHost, sightRecord, type Registry } from './registry.ts';
 import { Write } from './write.ts';
 
-/** Ends the stack's ownership of a resource and of the hosts that it serves. Nothing else changes. */
+/** Ends the stack's ownership of a resource and of the hosts that it serves. */
 export async function releaseResource(
   registry: Registry,
   principal: Principal,
@@ -45,6 +45,8 @@ async function releaseRecord(write: Write, key: Key): Promise<void> {
     ...slot.value,
     ...nextVersion(slot.value, write.receipt),
     live: { ...live, owner: undefined },
+    // Any stack may adopt a Module, and the code that it then sends could read them.
+    secrets: KINDS[addressOf(key).kind].source ? undefined : slot.value.secrets,
   });
 }
 

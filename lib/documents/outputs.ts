@@ -75,7 +75,7 @@ export function fillOutputs(
     const secret = partsOf(text).length === 1 && kind.secretAt?.(written, path, outputPath(sensitive));
     if (!secret) return invalid(path, `takes ${outputPath(sensitive)}, ${ONLY_A_SECRET}`);
     written = secret.spec;
-    secrets[`${resource.name}/${secret.name}`] = textOf(sensitive);
+    secrets[`${resource.key}/${secret.name}`] = textOf(sensitive);
   }
 
   const filled = mapMarked(written, ({ path, text }) =>

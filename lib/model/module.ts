@@ -54,12 +54,14 @@ export interface ModulePlanRequest extends ModuleSetup {
   readonly checkOnly: boolean;
 }
 
-/** What the binary planned. It holds secrets, but for `resources`, `outputChanges` and `warnings`. */
+/** What the binary planned. It holds secrets, but for `resources`, `missing`, `outputChanges` and `warnings`. */
 export interface ModulePlan {
   /** The sealed plan file, with its configuration and lock file. Absent if there is nothing to apply. */
   readonly saved?: SavedModulePlan;
   /** Those that change, named by their addresses, with sensitive values hidden and long ones cut. */
   readonly resources: readonly ResourceChange[];
+  /** The addresses of those that the state has and the provider didn't find. */
+  readonly missing: readonly string[];
   /** A row `outputs.NAME` for each output that changes, hidden and cut likewise. */
   readonly outputChanges: NonNullable<ResourceChange['fields']>;
   /** As the apply will leave them. */

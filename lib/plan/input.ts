@@ -41,7 +41,7 @@ export interface PlanOptions {
 export interface PlanInput {
   /** In apply order. */
   readonly desired: readonly Desired[];
-  /** Documents whose outputs couldn't be filled in, and why. */
+  /** Documents whose outputs couldn't be filled in, and why. Absent if the plan has no outputs or Modules. */
   readonly unfilled?: ReadonlyMap<Key, Refusal>;
   readonly stack?: StackBounds;
   /** The stack's name, or the tag of an apply without one. */

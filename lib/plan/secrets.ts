@@ -17,9 +17,9 @@ export interface SecretPlan {
   readonly refusal?: Refusal;
 }
 
-/** The names under which a request may supply an app's secret, the more specific first. */
+/** The names under which an app's secret may be supplied, the more specific first. An output goes by the whole key. */
 function suppliedNames(app: Keyed, secret: string): string[] {
-  return [`${addressOf(app.key).name}/${secret}`, secret];
+  return [`${app.key}/${secret}`, `${addressOf(app.key).name}/${secret}`, secret];
 }
 
 export function suppliedSecret({ input }: Context, app: Keyed, secret: string): string | undefined {

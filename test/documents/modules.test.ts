@@ -149,14 +149,14 @@ describe('an output', () => {
     const secret = { sensitive: true, value: 'hunter22' };
     expect(filled(appWithEnv(`DB_PASSWORD: ${OUT}`), secret)).toMatchObject({
       spec: { service: { env: { DB_PASSWORD: { secretRef: 'outputs.net.v' } } } },
-      secrets: { 'web/outputs.net.v': 'hunter22' },
+      secrets: { 'App/web/outputs.net.v': 'hunter22' },
     });
     const other = doc('Module', 'db', `{path: other, vars: {password: "${OUT}"}}`);
     const { spec, secrets } = filled(other, secret, { attachments });
     expect([spec.vars, spec.secretVars, secrets]).toEqual([
       undefined,
       ['password'],
-      { 'db/password': 'hunter22' },
+      { 'Module/db/password': 'hunter22' },
     ]);
     for (const content of [
       appWithEnv(`URL: x${OUT}`),

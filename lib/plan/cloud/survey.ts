@@ -87,7 +87,8 @@ function subjectOf(scene: Scene, item: Item): CloudSubject | undefined {
   if ('code' in lowered) return { ...subject, refusal: lowered };
   // Asking has the records read, which the planner will need.
   for (const address of lowered.resources.flatMap(needsOf)) around.has(address);
-  const resources = item.declared?.unfilled ? awaitingOutputs(lowered.resources) : lowered.resources;
+  // An output may come with another document, as an app inherits its Project's variables.
+  const resources = context.input.unfilled ? awaitingOutputs(lowered.resources) : lowered.resources;
   if ('code' in resources) return { ...subject, refusal: resources };
   return { ...subject, wanted: { ...lowered, resources, account } };
 }

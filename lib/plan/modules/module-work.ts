@@ -5,6 +5,7 @@ import type { ModulePlan, ModuleSetup } from '../../model/module.ts';
 import type { ResourceChange } from '../../model/plan.ts';
 import type { Context } from '../context.ts';
 import { byPath } from '../diff.ts';
+import { refuseRemovalsInUse } from '../in-use.ts';
 import { refused, type Item } from '../item.ts';
 
 /** What the binary planned for one Module. */
@@ -34,14 +35,17 @@ export function destroyedBy({ plan }: PlannedModule): ResourceChange[] {
 }
 
 /** Amends the items of Modules with what the binary planned. */
-export function planModuleWork({ items, input }: Context, facts: ModuleFacts): ModuleWork {
-  const plans: PlannedModule[] = [];
+export function planModuleWork(context: Context, facts: ModuleFacts): ModuleWork {
+  const { items, input } = context;
   for (const [key, fact] of facts) {
     const item = items.get(key);
     if (item === undefined || item.action === 'error') continue;
-    items.set(key, 'code' in fact ? refused(item, fact) : amended(item, fact.plan));
-    if ('plan' in fact) plans.push(fact);
+    if ('code' in fact) items.set(key, refused(item, fact));
+    else items.set(key, strandedBy(context, item, fact.plan) ?? amended(item, fact.plan));
   }
+  // A Module that can't be destroyed stays, and so do those that it needs.
+  refuseRemovalsInUse(context);
+  const plans = [...facts].flatMap(([key, fact]) => ('plan' in fact && items.get(key)?.moduleResources ? fact : []));
   return {
     plans,
     hash: input.hash(['modules', ...plans.map(identify).toSorted()]),
@@ -49,14 +53,31 @@ export function planModuleWork({ items, input }: Context, facts: ModuleFacts): M
   };
 }
 
+/** What the binary doesn't find in another account it takes for deleted, and drops from the state. */
+function strandedBy({ input }: Context, item: Item, { missing }: ModulePlan): Item | undefined {
+  const former = item.live?.spec['account'];
+  const moves = typeof former === 'string' && item.next !== undefined && item.next['account'] !== former;
+  if (!moves || missing.length === 0 || input.options.confirmDestroy) return undefined;
+  return refused(item, {
+    code: 'destroy_not_confirmed',
+    message:
+      `Its account changes, and ${missing.length} of its resources, like ${missing[0]}, aren't found in the new one. ` +
+      `They would stay in ${former} with no record; that takes confirm_destroy: ${input.stack?.name}`,
+  });
+}
+
+const NO_STATE =
+  'Its state stayed with the stack that released it. Unless you bring that here with `plumbline state push`, its resources are made a second time';
+
 function amended(item: Item, { saved, resources, outputChanges, warnings }: ModulePlan): Item {
   const changes = saved !== undefined || resources.length + outputChanges.length > 0;
   const outputs = outputChanges.map((row) => ({ ...row, visibility: 'shown' as const }));
+  const lacksState = item.live && item.live.owner === undefined && saved && !saved.position;
   return {
     ...item,
     action: item.action === 'noop' && changes ? 'update' : item.action,
     differences: byPath([...(item.differences ?? []), ...outputs]),
-    warnings: [...(item.warnings ?? []), ...warnings],
+    warnings: [...(item.warnings ?? []), ...(lacksState ? [NO_STATE] : []), ...warnings],
     moduleResources: resources,
   };
 }

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { KINDS } from '../../documents/kinds.ts';
 import { fillOutputs, modulesTakenFrom } from '../../documents/outputs.ts';
 import type { Desired } from '../../model/desired.ts';
-import type { Refusal } from '../../model/error.ts';
+import { PlumblineError, type Refusal } from '../../model/error.ts';
 import { addressOf, moduleKey, type Key } from '../../model/key.ts';
 import type { ModuleOutput } from '../../model/module.ts';
 import { outputPath, outputsIn, type OutputRef } from '../../model/output.ts';
@@ -13,6 +13,7 @@ import type { Engine } from '../engine.ts';
 import type { PlanRequest } from '../planning/planning.ts';
 import type { PlanName } from '../planning/saved-plans.ts';
 import { BinaryPlans } from './binary-plans.ts';
+import { refuseRemoval } from './removal.ts';
 import { orderFor, type ModuleScope } from './request.ts';
 import { pickOutput, StoredOutputs } from './stored-outputs.ts';
 
@@ -25,7 +26,7 @@ interface Scene {
   readonly scope: ModuleScope | undefined;
   readonly binary: BinaryPlans;
   readonly stored: StoredOutputs;
-  /** Take every output from its state, and none from a plan. */
+  /** Take every output from its state, and none from a plan; and for a sensitive one, the secret that was stored. */
   readonly forDrift: boolean;
   /** Reads what the input needs, and plans its records. */
   draft(input: PlanInput): Promise<Context>;
@@ -51,7 +52,7 @@ export interface PlannedModules {
  */
 export async function planModules(
   engine: Engine,
-  { principal, settings, stack, modules: scope, expectedHash, forDrift = false }: PlanRequest,
+  { principal, settings, stack, proposal, modules: scope, expectedHash, forDrift = false }: PlanRequest,
   input: PlanInput,
   draft: Scene['draft'],
 ): Promise<PlannedModules> {
@@ -60,7 +61,15 @@ export async function planModules(
   const binary = new BinaryPlans(engine, { settings, sources: scope?.sources, checkOnly: forDrift, savedAs });
   const stored = new StoredOutputs(engine, principal, stack);
   const planning = new ModulePlanning({ engine, input, scope, binary, stored, forDrift, draft });
-  return { ...(await planning.run()), save: (name) => binary.save(name) };
+  const planned = await planning.run();
+  if (proposal.continueOnError) requireNoneDenied(planned.input);
+  return { ...planned, save: (name) => binary.save(name) };
+}
+
+/** A partial apply puts all its documents in force, and drift checks read their outputs with the service's rights. */
+function requireNoneDenied({ unfilled = new Map() }: PlanInput): void {
+  for (const [key, { code, message }] of unfilled)
+    if (code === 'permission_denied') throw new PlumblineError(code, `${key}: ${message}`);
 }
 
 class ModulePlanning {
@@ -116,14 +125,17 @@ class ModulePlanning {
   async #fill(resource: Desired): Promise<Resolved> {
     if (resource.unfilled === undefined) return { resource };
     const outputs: Record<string, ModuleOutput> = {};
+    let refusal: Refusal | undefined;
     for (const ref of outputsIn(resource.unfilled)) {
       const output = await this.#output(ref);
-      if ('code' in output) return { resource, refusal: output };
-      outputs[outputPath(ref)] = output;
+      if (!('code' in output)) outputs[outputPath(ref)] = output;
+      else if (refusal === undefined || output.code === 'permission_denied') refusal = output;
     }
+    if (refusal) return { resource, refusal };
     const filled = fillOutputs(resource, outputs);
     if ('code' in filled) return { resource, refusal: filled };
-    return { resource: { ...resource, spec: filled.spec }, secrets: filled.secrets };
+    const secrets = this.#scene.forDrift ? {} : filled.secrets;
+    return { resource: { ...resource, spec: filled.spec }, secrets };
   }
 
   async #output(ref: OutputRef): Promise<ModuleOutput | Refusal> {
@@ -163,8 +175,14 @@ class ModulePlanning {
       [...this.#modules.values()].map((resource) => ({ resource })),
       true,
     );
-    const doomed = [...context.items.values()].filter(({ call }) => call?.type === 'delete');
-    return Promise.all(doomed.map(async ({ key }) => [key, await this.#planItem(context, key)] as const));
+    const { engine, scope } = this.#scene;
+    const leaving = [...context.items.values()].filter(({ declared }) => declared === undefined);
+    const planned = leaving.map(async (item) => {
+      const refusal = await refuseRemoval(engine, context, item, scope);
+      if (refusal) return [[item.key, refusal] as const];
+      return item.call?.type === 'forget' ? [] : [[item.key, await this.#planItem(context, item.key)] as const];
+    });
+    return (await Promise.all(planned)).flat();
   }
 
   /** The records' plan of only the Modules and their accounts. The whole plan judges the rest, and these again. */

@@ -80,14 +80,15 @@ export async function openApply(
       input: [...manifest.parts],
     };
     await keepUntil(engine, lastMomentOf(job), ORDER, blobOf(id, 'order'), order);
-    // Another worker may have ended the job meanwhile, and found no lock to free.
-    if ((await lookAt(engine, id))?.ending) await release(engine, id, job);
-    else await launch(engine, launcherOf(runners), id, job);
+    if ((await lookAt(engine, id))?.ending === undefined) await launch(engine, launcherOf(runners), id, job);
   } catch (error) {
     if (!(error instanceof PlumblineError)) throw error;
     const failure = { code: error.code, message: error.message };
     // A runner that an earlier attempt started may have the job by now, and have moved the state itself.
     await endJob(engine, id, ({ runnerKey }) => (runnerKey === undefined ? { failure } : undefined));
+  } finally {
+    // Another worker may have ended the job and closed the run meanwhile, and found no lock to free.
+    if ((await lookAt(engine, id))?.ending) await release(engine, id, job);
   }
 }
 

@@ -10,6 +10,7 @@ import type { Stored } from '../../store/table.ts';
 import { recordCloudWork } from '../cloud/run.ts';
 import { eraseDrift } from '../operations/drift.ts';
 import type { Engine } from '../engine.ts';
+import { eraseSources } from '../modules/sources.ts';
 import { recordCost } from '../records/cost-store.ts';
 import { readLedger, writeLedger } from '../records/ledger-store.ts';
 import { saveLostResult, widestLedger } from './lost-run.ts';
@@ -127,6 +128,7 @@ async function removeStack(engine: Engine, stored: Stored<StackRecord>, head: Re
     eraseDrift(engine, stack),
     eraseSync(engine, stack),
     eraseStates(engine, stack),
+    eraseSources(engine, stack.id),
   ]);
   await engine.table.remove(stored);
 }

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { PlumblineError } from '../../model/error.ts';
+import type { StateAddress } from '../../model/module.ts';
 import type { Ledger } from '../../model/step.ts';
 import type { StackRecord } from '../records/stack-store.ts';
 import { eraseGivenSecrets } from './given-secrets.ts';
@@ -15,6 +16,11 @@ import {
 } from './records.ts';
 
 const PARALLEL_ERASURES = 16;
+
+export function howToLetGo({ stack, module }: Pick<StateAddress, 'stack' | 'module'>): string {
+  const options = `--stack ${stack} --module ${module}`;
+  return `keep a copy with \`plumbline state pull ${options}\`, and let go of them with \`plumbline state rm --all ${options}\``;
+}
 
 /** Refuses a deletion that would lose track of resources. `destroyed` is the ledger, if the deletion destroys it. */
 export async function requireNoStateLost(
@@ -35,8 +41,7 @@ export async function requireNoStateLost(
       );
     if (current?.resources && !destroyed?.has(`Module/${module}`)) {
       throw refusal(
-        `its state ${module} still tracks resources (${current.resources}). Destroy them first; or keep a copy with ` +
-          `\`plumbline state pull ${options}\`, and let go of them with \`plumbline state rm --all ${options}\``,
+        `its state ${module} still tracks resources (${current.resources}). Destroy them first; or ${howToLetGo({ stack: bounds.name, module })}`,
       );
     }
   }

@@ -53,13 +53,14 @@ export function readPlan(
   plan: ShownPlan,
   display: Display,
   given: readonly string[],
-): Pick<ModulePlan, 'resources' | 'outputChanges' | 'outputs' | 'warnings'> {
+): Pick<ModulePlan, 'resources' | 'missing' | 'outputChanges' | 'outputs' | 'warnings'> {
   const drift = new Map(plan.resource_drift?.map(({ address, change }) => [address, change]));
   const outputs = Object.entries(plan.output_changes ?? {});
   return {
     resources: (plan.resource_changes ?? [])
       .filter(({ mode }) => mode === 'managed')
       .flatMap((resource) => resourceChange(resource, drift.get(resource.address), display) ?? []),
+    missing: [...drift].flatMap(([address, { actions }]) => (actions.includes('delete') ? redact(address, display.secrets) : [])),
     outputChanges: outputs
       .filter(([, { actions }]) => !actions.includes('no-op'))
       .map(([name, change]) => shownRow(outputRow(name, change), display)),
