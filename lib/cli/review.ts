@@ -11,6 +11,23 @@ import { pendingLines, resultLines, succeeded, type Operation } from './render/r
 import { BLANK, counted, type Line } from './render/text.ts';
 import { EXIT, type Session } from './session.ts';
 
+/**
+ * The plan that `--expect-hash` names, or else a new one, for `present` to show and refuse. A Module's plan file is
+ * another each time it is made, so only the service's saved one can have that hash.
+ */
+export async function planAsReviewed<Answer>(
+  expectedHash: string | undefined,
+  plan: (expected: { readonly expected_plan_hash?: string }) => Promise<Answer>,
+): Promise<Answer> {
+  try {
+    if (expectedHash) return await plan({ expected_plan_hash: expectedHash });
+  } catch (error) {
+    if (!(error instanceof PlumblineError && ['plan_stale', 'plan_hash_version'].includes(error.code)))
+      throw error;
+  }
+  return plan({});
+}
+
 /** Shows the plan that is about to be asked for, and refuses one that policy denies or `--expect-hash` doesn't name. */
 export function present(session: Session, title: Line, proposal: PlanAnswer, expectedHash?: string): void {
   const { plan } = proposal;

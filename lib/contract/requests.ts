@@ -88,7 +88,7 @@ export const DeleteRequest = closed({
   mode: Type.Optional(
     choice(['forget', 'destroy'], { description: '`forget`, the default, deletes no resource.' }),
   ),
-  delete_data: option('Destroy databases too.'),
+  delete_data: option('Destroy databases, buckets and the resources of Modules too.'),
   confirm_destroy: consents.confirm_destroy,
   expected_plan_hash: documents.expected_plan_hash,
 });

@@ -58,3 +58,22 @@ function describe({ summary, detail, address, range }: Diagnostic): string {
     .filter(Boolean)
     .join(': ');
 }
+
+/**
+ * The errors in the binary's plain text, worded like those of its JSON. `init` has JSON only in later versions. Under
+ * an error's place, an indented block quotes the file, which may be a `.tfvars`, and the values there.
+ */
+export function errorsIn(text: string): string[] {
+  const diagnostics = text.split(/^(?=(?:Error|Warning): )/m);
+  const errors = diagnostics.filter((diagnostic) => diagnostic.startsWith('Error: '));
+  return (errors.length > 0 ? errors : diagnostics).map((diagnostic) => {
+    const place = /^ {2}on (.+?) line (\d+)/m.exec(diagnostic);
+    const [summary = '', ...detail] = diagnostic
+      .replaceAll(/^ {2}on .+\n(?: .*\n?)*/gm, '')
+      .trim()
+      .split('\n');
+    return [place && `${place[1]}:${place[2]}`, summary.replace(/^Error: /, ''), detail.join('\n').trim()]
+      .filter(Boolean)
+      .join(': ');
+  });
+}

@@ -9,7 +9,7 @@ import type { ModulePlanRequest } from '../model/module.ts';
 import type { Binary, Exit } from './binary.ts';
 import { guardBackend, guardModules } from './guards.ts';
 import type { Heartbeat } from './heartbeat.ts';
-import { readMessages, type Diagnostics } from './messages.ts';
+import { errorsIn, readMessages, type Diagnostics } from './messages.ts';
 import { readOutline } from './outline.ts';
 import type { Service } from './service.ts';
 import { declaredVariables, variableFlags, writeVariables } from './variables.ts';
@@ -127,6 +127,6 @@ function failure(
   const { reason }: { reason: unknown } = heartbeat.stopped;
   if (reason instanceof PlumblineError) return reason;
   const ending = exit.code === null ? 'was killed' : 'failed';
-  const why = said?.errors.join('; ') || exit.errors;
+  const why = said?.errors.join('; ') || errorsIn(exit.errors).join('; ');
   return new PlumblineError('item_failed', `${binary.name} ${command} ${ending}${why && `: ${why}`}`);
 }

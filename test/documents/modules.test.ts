@@ -57,8 +57,10 @@ describe('a Module', () => {
 
   test('keeps the text of a var as typed, and the structure of others', () => {
     expect(
-      specOf(net(', vars: {version: 16.10, on: true, ports: [80], tags: {}}'), { attachments }).vars,
-    ).toEqual({ version: '16.10', on: 'true', ports: [80], tags: {} });
+      specOf(net(', vars: {version: 16.10, on: true, ports: [80, 0123, 1.10, True], tags: {}}'), {
+        attachments,
+      }).vars,
+    ).toEqual({ version: '16.10', on: 'true', ports: [80, '0123', '1.10', true], tags: {} });
   });
 
   test("doesn't count against the caps for compose files", () => {

@@ -45,14 +45,18 @@ withMoto(SUITE, (moto) => {
       ]);
     });
 
-    test("gives an app's task an output that was unknown in the plan", async () => {
+    test("gives an app's task an output that was unknown in the plan, its own or its Project's", async () => {
       const site = await installModules({ moto });
       const documents = [
-        doc('Project', 'shop', { runtime: { account: 'main', network: 'main' } }),
+        doc('Project', 'shop', {
+          runtime: { account: 'main', network: 'main' },
+          env: { ID: 'id-${{ outputs.main.id }}' },
+        }),
         network(),
         moduleDoc(),
         // moto starts no task, so none is waited for.
         app('web', { replicas: 0, env: { ID: 'id-${{ outputs.main.id }}' } }),
+        app('heir', { replicas: 0 }),
       ];
       const files = 'resource "terraform_data" "it" {}\noutput "id" { value = terraform_data.it.id }';
       const options = { attachments: filesAt('main', files) };
@@ -61,10 +65,13 @@ withMoto(SUITE, (moto) => {
       const { ID } = (await site.get('App/web')).spec.service.env;
       expect(ID).toMatch(/^id-[\da-f-]{36}$/);
       const ecs = new ECS({ endpoint: moto.endpoint });
-      const [arn] = (await ecs.listTaskDefinitions()).taskDefinitionArns;
-      const { taskDefinition } = await ecs.describeTaskDefinition({ taskDefinition: arn });
-      expect(taskDefinition.containerDefinitions[0].environment).toContainEqual({ name: 'ID', value: ID });
-      expect((await site.plan(documents, options)).summary).toMatchObject({ noop: 4, update: 0 });
+      const { taskDefinitionArns: arns } = await ecs.listTaskDefinitions();
+      expect(arns).toHaveLength(2);
+      for (const arn of arns) {
+        const { taskDefinition } = await ecs.describeTaskDefinition({ taskDefinition: arn });
+        expect(taskDefinition.containerDefinitions[0].environment).toContainEqual({ name: 'ID', value: ID });
+      }
+      expect((await site.plan(documents, options)).summary).toMatchObject({ noop: 5, update: 0 });
     });
   });
 });

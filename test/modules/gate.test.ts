@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { keyOf } from '../../lib/model/key.ts';
+import { stateText } from '../state/states.ts';
 import { app, refusal, SHOP } from '../support/installation.ts';
 import { tableText, watchBlobs } from '../support/stored-text.ts';
 import { filesAt, installModules, lacksBinary, moduleDoc, moduleRequest } from '../support/tofu.ts';
@@ -40,6 +41,29 @@ test('a Module runs only in a stack that an admin has allowed, with an account t
   const { plan } = await site.call('planSource', { body: { files, attachments: filesAt('main', NAMES) } });
   expect(reasonOf(plan)).toBe('permission_denied: Only a stack may run a Module');
   expect(site.launches).toEqual([]);
+});
+
+test("a drift check learns nothing of another stack's outputs that the documents' sender couldn't", async () => {
+  const site = await installModules();
+  await site.addStack('blog');
+  const push = (serial, sensitive) => {
+    const outputs = { a: { value: `value-${serial}`, type: 'string', sensitive } };
+    const content = stateText(serial, { outputs });
+    return site.call('pushState', { params: { stack: 'shop', module: 'main' }, body: { content } });
+  };
+  await push(1, true);
+  const taking = (A) => [[app('blog', { env: { A } })], { stack: 'blog', continue_on_error: true }];
+  const OUTPUT = '${{ stacks.shop.outputs.main.a }}';
+
+  const stranger = await site.grant('stranger', { stack: 'blog', verbs: ['apply'] });
+  expect(await refusal(stranger.apply(...taking(`\${{ outputs.none.yet }}${OUTPUT}`)))).toMatchObject({
+    code: 'permission_denied',
+    message: expect.stringContaining('"read" on the stack shop'),
+  });
+
+  expect((await site.apply(...taking(OUTPUT))).status).toBe('applied');
+  await push(2, true);
+  expect((await site.working(site.call('checkDrift', { params: { stack: 'blog' } }))).items).toEqual([]);
 });
 
 describe.skipIf(lacksBinary('Modules at the gate'))('Modules at the gate', () => {
@@ -124,6 +148,14 @@ describe.skipIf(lacksBinary('Modules at the gate'))('Modules at the gate', () =>
     const runs = site.launches.length;
     expect(byKey(await site.plan([SHOP], prune))['Module/after'].code).toBe('destroy_not_confirmed');
     expect(site.launches).toHaveLength(runs);
+
+    const lock = (verb) => site.http('POST', `/stacks/shop/states/after/backend/${verb}`, { ID: 'mine' });
+    await lock('lock');
+    expect(byKey(await site.plan([SHOP], { ...prune, confirm_destroy: 'shop' }))).toMatchObject({
+      'Module/after': { code: 'state_locked' },
+      'Module/main': { code: 'resource_in_use' },
+    });
+    await lock('unlock');
 
     const { status, revision, result } = await site.apply([SHOP], { ...prune, confirm_destroy: 'shop' });
     expect(status).toBe('applied');

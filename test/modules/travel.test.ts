@@ -1,4 +1,4 @@
-import { cp, readFile } from 'node:fs/promises';
+import { appendFile, cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { workspace } from '../cli/workspace.ts';
@@ -27,6 +27,17 @@ describe.skipIf(lacksBinary(SUITE))(SUITE, () => {
       expect.stringMatching(/Module\/names[^]*terraform_data\.suffix[^]*known after apply/),
       expect.stringContaining(QUEUE),
     ]);
+    expect(printed[1]).toContain('In Modules: 1 to create.');
+
+    // No two plan files are the same, so this apply can't have planned anew.
+    await appendFile(join(cwd, 'examples/modules/names/main.tf'), 'resource "terraform_data" "more" {}');
+    const { plan } = JSON.parse(
+      (await site.working(plumbline('plan -f examples/modules --json', { env }))).stdout,
+    );
+    const reviewed = await site.working(
+      plumbline(`apply -f examples/modules --yes --expect-hash ${plan.hash}`, { env }),
+    );
+    expect(reviewed.status, reviewed.stderr).toBe(0);
   });
 
   test('travels by sync, with the modules that it calls and bytes that are no text', async () => {

@@ -129,6 +129,7 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
     const code = `variable "word" {}
       ${data('given', 'input = "is ${var.word}"')}
       ${data('marked', 'input = sensitive({ "${join("-", ["hush", "key"])}" = upper("hush-marked") })')}
+      ${data('copied', 'input = sensitive(upper(var.word))')}
       ${data('named', 'input = { password = upper("hush-named") }')}
       ${data('keyed', 'for_each = toset([var.word])')}
       output "word" { value = var.word }`;
@@ -139,6 +140,11 @@ describe.skipIf(lacksBinary('the runner'))('a module in the real binary', () => 
       await service.plan(...request(first, '\noutput "bad" { value = tonumber(var.word) }')),
       await service.call('listEvents', { params: { stack: 'shop', revision: 1 } }),
     ];
+    const typo = { 'main.tf': 'variable "a" {}', 'terraform.tfvars': 'a = "hush-typed\n' };
+    answers.push(await service.plan(...moduleRequest(typo)));
+    expect(JSON.stringify(answers[3])).toMatch(
+      /failed: terraform.tfvars:1: Invalid multi-line string: Quoted/,
+    );
     expect(answers[0]).toMatchObject({ status: 'applied' });
     expect(JSON.stringify(answers[0])).toContain('The variable word is given a secret');
     expect(JSON.stringify(answers[1])).toMatch(/main.tf:\d+: Invalid function argument.*\(hidden\)/);

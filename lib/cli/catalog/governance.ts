@@ -85,7 +85,7 @@ export type ReleaseOptions = Values<typeof releaseOptions>;
 const deleteOptions = {
   name,
   destroy: flag('delete what the stack owns too, but for databases (admins only)'),
-  deleteData: flag('with --destroy, delete databases too'),
+  deleteData: flag('with --destroy, delete databases, buckets and Modules too'),
   confirmDestroy: text('stack', "with --destroy, the stack's name, in place of typing it"),
   ...reviewOptions,
 };

@@ -6,13 +6,15 @@ import { confirm } from '../consent.ts';
 import { readDeployment } from '../input/deployment.ts';
 import { STANDARD_INPUT } from '../input/find-files.ts';
 import { planTitle } from '../render/plan.ts';
-import { carryOut, present, requireNoErrors } from '../review.ts';
+import { carryOut, planAsReviewed, present, requireNoErrors } from '../review.ts';
 import type { Session } from '../session.ts';
 
 export async function apply(options: ApplyOptions, session: Session): Promise<void> {
   const deployment = await readDeployment(options, session);
   const client = await connectAloud(session);
-  const proposal = await planDeployment(client, deployment);
+  const proposal = await planAsReviewed(options.expectHash, (expected) =>
+    planDeployment(client, { ...deployment, ...expected }),
+  );
   const { plan } = proposal;
   present(session, planTitle(proposal), proposal, options.expectHash);
   if (!options.continueOnError) requireNoErrors(proposal);

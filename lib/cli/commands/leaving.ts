@@ -4,7 +4,7 @@ import { connectAloud } from '../connection.ts';
 import { confirm, confirmByName } from '../consent.ts';
 import { invalid } from '../input/read.ts';
 import { toned } from '../render/text.ts';
-import { carryOut, present, requireNoErrors } from '../review.ts';
+import { carryOut, planAsReviewed, present, requireNoErrors } from '../review.ts';
 import type { Session } from '../session.ts';
 
 const headers = { prefer: ANSWER_SOON };
@@ -32,7 +32,9 @@ export async function remove(options: DeleteOptions, session: Session): Promise<
   const params = { stack };
   const mode = destroy ? 'destroy' : 'forget';
   const client = await connectAloud(session);
-  const proposal = await client.call('planDelete', { params, body: { mode, delete_data: deleteData } });
+  const proposal = await planAsReviewed(options.expectHash, (expected) =>
+    client.call('planDelete', { params, body: { mode, delete_data: deleteData, ...expected } }),
+  );
   const { plan } = proposal;
   const title = destroy ? `Destroy the stack ${stack} and what it owns` : `Forget the stack ${stack}`;
   present(session, [toned('strong', title)], proposal, options.expectHash);

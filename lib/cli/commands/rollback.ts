@@ -8,7 +8,7 @@ import type { RollbackOptions } from '../catalog/governance.ts';
 import { connectAloud } from '../connection.ts';
 import { confirm } from '../consent.ts';
 import { BLANK, toned } from '../render/text.ts';
-import { carryOut, present, requireNoErrors } from '../review.ts';
+import { carryOut, planAsReviewed, present, requireNoErrors } from '../review.ts';
 import type { Session } from '../session.ts';
 
 const EMERGENCY_PLANS = 3;
@@ -50,7 +50,9 @@ async function reviewAndRollBack(client: Client, options: RollbackOptions, sessi
   const { name: stack, revision, emergency, yes } = options;
   const params = { stack, revision };
   const body = requestOf(options);
-  const proposal = await client.call('planRollback', { params, body });
+  const proposal = await planAsReviewed(options.expectHash, (expected) =>
+    client.call('planRollback', { params, body: { ...body, ...expected } }),
+  );
   const running = emergency && (await client.call('getStack', { params: { stack } })).lock;
   const { plan } = proposal;
 

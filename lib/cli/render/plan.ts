@@ -114,7 +114,8 @@ function resourceLines(resources: readonly ResourceChange[]): Line[] {
         MARKS[action],
         ' ',
         toned('strong', name),
-        toned('faint', `  ${type}${id === undefined ? '' : `  ${id}`}`),
+        // A Terraform address has its type in it.
+        toned('faint', `${name.includes(`${type}.`) ? '' : `  ${type}`}${id === undefined ? '' : `  ${id}`}`),
       ],
       ...(reason === undefined
         ? []
@@ -159,15 +160,24 @@ export function summaryLine({ summary, changes }: Plan): Line {
     `${noop} unchanged`,
     error === 0 ? '.' : toned('error', `, ${counted(error, 'error')}.`),
     release > 0 && remove === 0 ? ' Nothing is deleted.' : '',
-    cloudSummary(changes),
+    resourceSummary(
+      'In AWS',
+      changes.filter(({ kind }) => kind !== 'Module'),
+    ),
+    resourceSummary(
+      'In Modules',
+      changes.filter(({ kind }) => kind === 'Module'),
+    ),
   ];
 }
 
-function cloudSummary(changes: readonly Change[]): string {
+function resourceSummary(place: string, changes: readonly Change[]): string {
   const resources = changes.flatMap((change) => change.resources ?? []);
-  const counts = (['create', 'update', 'replace', 'delete'] as const).flatMap((verb) => {
-    const count = resources.filter(({ action }) => action === verb).length;
-    return count === 0 ? [] : `${count} to ${verb}`;
-  });
-  return counts.length === 0 ? '' : ` In AWS: ${counts.join(', ')}.`;
+  const counts = (['create', 'update', 'replace', 'delete', 'import', 'move', 'forget'] as const).flatMap(
+    (verb) => {
+      const count = resources.filter(({ action }) => action === verb).length;
+      return count === 0 ? [] : `${count} to ${verb}`;
+    },
+  );
+  return counts.length === 0 ? '' : ` ${place}: ${counts.join(', ')}.`;
 }

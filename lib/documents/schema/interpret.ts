@@ -23,7 +23,11 @@ export function interpret(schema: SchemaNode, root: Parsed, filling?: Filling): 
     if (typeof value === 'string') {
       return filling && holdsPlaceholder(value) ? fill(node, value, filling, path) : value;
     }
-    if (value instanceof Bare) return allowsType(node, 'string') ? value.typed : value.value;
+    if (value instanceof Bare) {
+      // Where any value may stand, `1.10` or `012345678901` would lose a digit as a number.
+      const isText = node === undefined ? typeof value.value === 'number' : allowsType(node, 'string');
+      return isText ? value.typed : value.value;
+    }
     if (isParsedList(value)) return value.map((element, index) => readChild(node, index, element));
     if (isParsedMap(value)) return readMap(node, value);
     // JSON doesn't say how a fraction or a huge number was typed.

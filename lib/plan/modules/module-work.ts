@@ -45,7 +45,9 @@ export function planModuleWork(context: Context, facts: ModuleFacts): ModuleWork
   }
   // A Module that can't be destroyed stays, and so do those that it needs.
   refuseRemovalsInUse(context);
-  const plans = [...facts].flatMap(([key, fact]) => ('plan' in fact && items.get(key)?.moduleResources ? fact : []));
+  const plans = [...facts].flatMap(([key, fact]) =>
+    'plan' in fact && items.get(key)?.moduleResources ? fact : [],
+  );
   return {
     plans,
     hash: input.hash(['modules', ...plans.map(identify).toSorted()]),

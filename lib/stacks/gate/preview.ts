@@ -10,7 +10,7 @@ import { requireNoStop } from './stops.ts';
 export async function preview(
   session: Session,
   situation: Situation,
-  { proposal, sources, secrets, header }: Submission,
+  { proposal, sources, secrets, header, expectedHash }: Submission,
   { supersede = false } = {},
 ): Promise<StackPlanAnswer> {
   const { stack, stored, settings } = situation;
@@ -29,6 +29,7 @@ export async function preview(
     header,
     secrets,
     sources,
+    expectedHash,
     proposal: { ...proposal, warnings },
   });
   return {

@@ -180,7 +180,9 @@ class ModulePlanning {
     const planned = leaving.map(async (item) => {
       const refusal = await refuseRemoval(engine, context, item, scope);
       if (refusal) return [[item.key, refusal] as const];
-      return item.call?.type === 'forget' ? [] : [[item.key, await this.#planItem(context, item.key)] as const];
+      return item.call?.type === 'forget'
+        ? []
+        : [[item.key, await this.#planItem(context, item.key)] as const];
     });
     return (await Promise.all(planned)).flat();
   }

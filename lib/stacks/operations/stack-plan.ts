@@ -33,7 +33,8 @@ export async function planStack(
     request,
   );
   requireNoCloudPending(stack, options.supersede);
-  const submission = { proposal, sources, secrets: request.secrets, header: { operation: 'apply' } } as const;
+  const { secrets, expected_plan_hash: expectedHash } = request;
+  const submission = { proposal, sources, secrets, expectedHash, header: { operation: 'apply' } } as const;
   return preview(session, { stack, stored, ledger, settings }, submission, options);
 }
 

@@ -5,7 +5,7 @@ import { KNOWN_AFTER_APPLY, type FieldChange, type ResourceChange } from '../../
 import { redact } from '../../model/redact.ts';
 import type { Difference } from '../../plan/diff.ts';
 import { toField } from '../../plan/display.ts';
-import { isMarked, pathOf, valueRows, type ValueChange } from './value-rows.ts';
+import { isMarked, pathOf, sensitiveTexts, valueRows, type ValueChange } from './value-rows.ts';
 
 interface PlannedChange extends ValueChange {
   readonly actions: readonly string[];
@@ -60,7 +60,9 @@ export function readPlan(
     resources: (plan.resource_changes ?? [])
       .filter(({ mode }) => mode === 'managed')
       .flatMap((resource) => resourceChange(resource, drift.get(resource.address), display) ?? []),
-    missing: [...drift].flatMap(([address, { actions }]) => (actions.includes('delete') ? redact(address, display.secrets) : [])),
+    missing: [...drift].flatMap(([address, { actions }]) =>
+      actions.includes('delete') ? redact(address, display.secrets) : [],
+    ),
     outputChanges: outputs
       .filter(([, { actions }]) => !actions.includes('no-op'))
       .map(([name, change]) => shownRow(outputRow(name, change), display)),
@@ -93,7 +95,9 @@ function resourceChange(
   const action = actionOf(resource);
   if (action === undefined) return undefined;
   const rows = ['create', 'update', 'replace'].includes(action) ? valueRows(change) : [];
-  const fields = rows.map((row) => shownRow(row, display));
+  // A provider may copy a sensitive value into another attribute, and leave that one unmarked.
+  const secrets = [...display.secrets, ...new Set(rows.length > 0 ? sensitiveTexts(change) : [])];
+  const fields = rows.map((row) => shownRow(row, { ...display, secrets }));
   const id = change.importing?.id ?? valueAt(change.before, ['id']);
   const marks = [change.before_sensitive, change.after_sensitive];
   const showsId =

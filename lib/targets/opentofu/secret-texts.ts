@@ -15,7 +15,7 @@ function partsOf(secret: string): string[] {
   }
 }
 
-function textsIn(json: Json | undefined): string[] {
+export function textsIn(json: Json | undefined): string[] {
   if (isList(json) || isObject(json)) return Object.values(json).flatMap(textsIn);
   return typeof json === 'string' ? [json] : [];
 }

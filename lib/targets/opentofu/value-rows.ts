@@ -3,6 +3,7 @@ import { compareText, isList, isObject, own, type Json } from '../../model/json.
 import { outputText } from '../../model/module.ts';
 import { KNOWN_AFTER_APPLY } from '../../model/plan.ts';
 import type { Difference } from '../../plan/diff.ts';
+import { textsIn } from './secret-texts.ts';
 
 /** A change in a plan's JSON. The marks have the shape of their value, with `true` where they hold. */
 export interface ValueChange {
@@ -17,6 +18,15 @@ type Member = string | number;
 
 export function isMarked(marks: Json | undefined): boolean {
   return marks === true || membersOf(marks).some((member) => isMarked(memberOf(marks, member)));
+}
+
+/** The texts in a change that are marked sensitive. */
+export function sensitiveTexts(change: ValueChange): string[] {
+  const under = (value: Json | undefined, marks: Json | undefined): string[] =>
+    marks === true
+      ? textsIn(value)
+      : membersOf(marks).flatMap((member) => under(memberOf(value, member), memberOf(marks, member)));
+  return [...under(change.before, change.before_sensitive), ...under(change.after, change.after_sensitive)];
 }
 
 export function pathOf(members: readonly Member[]): string {
