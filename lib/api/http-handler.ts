@@ -4,7 +4,7 @@ import type { APIGatewayProxyEventV2, Context } from 'aws-lambda';
 import { ROUTE_IDS, routeOf, type RouteId } from '../contract/routes.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { JsonObject } from '../model/json.ts';
-import { NeedsWorker } from '../stacks/cloud/access.ts';
+import { NeedsWorker } from '../stacks/jobs/deferral.ts';
 import { openPlanJob } from '../stacks/jobs/plan-jobs.ts';
 import { Contention } from '../store/contention.ts';
 import { AuditTrail } from './audit-trail.ts';

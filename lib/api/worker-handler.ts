@@ -1,7 +1,7 @@
 import middy from '@middy/core';
 import type { Context, SQSBatchResponse, SQSEvent } from 'aws-lambda';
-import { wake, type Delegates } from '../stacks/jobs/worker.ts';
 import type { Launcher } from '../stacks/runner/access.ts';
+import { wake, type Delegates } from '../stacks/worker.ts';
 import { cloudAccess, runnerAccess } from './cloud-access.ts';
 import { replayWith } from './replay.ts';
 import type { Services } from './services.ts';

@@ -38,7 +38,3 @@ export interface Session {
   readonly principal: Principal;
   readonly deadline: number;
 }
-
-export function leaseMs(settings: Settings): number {
-  return settings.get('stacks.lease_seconds') * 1000;
-}

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { timestamp } from '../../model/clock.ts';
 import type { Verb } from '../../model/grant.ts';
-import { leaseMs, type Engine } from '../../stacks/engine.ts';
+import type { Engine } from '../../stacks/engine.ts';
 import { requireApplyEnabled } from '../../stacks/gate/stops.ts';
-import { jobId, LATE_WRITES_MS, type JobId } from '../../stacks/jobs/jobs.ts';
+import { jobId, LATE_WRITES_MS, leaseMs, type JobId } from '../../stacks/jobs/jobs.ts';
 import type { TemplateTask } from '../../stacks/jobs/tasks.ts';
 import { Contention } from '../../store/contention.ts';
 import { stackArn } from '../arn.ts';

@@ -4,8 +4,8 @@ import { hasChanges, type Plan } from '../../model/plan.ts';
 import { findingText } from '../../model/policy.ts';
 import type { Engine } from '../../stacks/engine.ts';
 import { planFor, situationOf } from '../../stacks/gate/situation.ts';
+import type { Pause } from '../../stacks/jobs/jobs.ts';
 import type { ChangeSetTask } from '../../stacks/jobs/tasks.ts';
-import type { Pause } from '../../stacks/runs/runs.ts';
 import {
   CHANGE_SET,
   CHANGES,

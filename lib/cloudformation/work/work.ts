@@ -1,6 +1,6 @@
 import type { Engine } from '../../stacks/engine.ts';
+import type { Pause } from '../../stacks/jobs/jobs.ts';
 import type { TemplateTask } from '../../stacks/jobs/tasks.ts';
-import type { Pause } from '../../stacks/runs/runs.ts';
 import { workOnChangeSet } from './change-set.ts';
 import { workOnOperation } from './operation.ts';
 

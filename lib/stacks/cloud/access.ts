@@ -20,8 +20,3 @@ export interface CloudAccess {
   inquire(settings: Settings, account: Account, questions: AccountQuestions): Promise<AccountFacts>;
   target(settings: Settings, stack: string): Promise<Target<CloudCall>>;
 }
-
-/** Thrown, before anything is changed, by work that must ask AWS. The request is then done again by the worker. */
-export class NeedsWorker extends Error {
-  override readonly name = 'NeedsWorker';
-}

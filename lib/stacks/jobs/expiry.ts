@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Engine } from '../engine.ts';
-import { jobId } from './jobs.ts';
-import type { Pause } from '../runs/runs.ts';
+import { jobId, type Pause } from './jobs.ts';
 import type { ExpiryTask, ForgetPlanJobTask, ForgetSavedPlanTask } from './tasks.ts';
 
 /** For this long, what has expired is told apart from what never was. */

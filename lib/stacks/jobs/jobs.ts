@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Clock } from '../../model/clock.ts';
+import type { Settings } from '../../model/settings.ts';
 import { Format } from '../../store/format.ts';
 import type { Queue } from '../../store/queue.ts';
 import { sortable, type ItemKey, type Table } from '../../store/table.ts';
@@ -175,4 +176,11 @@ export class Jobs {
         release(this.#clock.now() + Math.min(1000 * 2 ** failures, LONGEST_BACKOFF_MS), failures + 1),
     };
   }
+}
+
+/** A job's work is done, or is to go on at that time. */
+export type Pause = { readonly resumeAt: number } | undefined;
+
+export function leaseMs(settings: Settings): number {
+  return settings.get('stacks.lease_seconds') * 1000;
 }

@@ -8,11 +8,10 @@ import type { JsonObject } from '../../model/json.ts';
 import { SEALED } from '../../store/archive.ts';
 import { Format } from '../../store/format.ts';
 import type { ItemKey } from '../../store/table.ts';
-import { planTimeout } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
+import { planTimeout } from './deferral.ts';
 import { expireLater, forgetLater } from './expiry.ts';
-import { jobId } from './jobs.ts';
-import type { Pause } from '../runs/runs.ts';
+import { jobId, type Pause } from './jobs.ts';
 import type { ForgetPlanJobTask, PlanJobTask } from './tasks.ts';
 
 /** A request that must ask AWS, as the worker is to make it again. It may hold secrets. */

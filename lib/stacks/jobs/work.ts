@@ -1,7 +1,6 @@
 import { Fenced } from '../../apply/journal.ts';
 import type { Engine } from '../engine.ts';
-import type { HeldJob } from './jobs.ts';
-import type { Pause } from '../runs/runs.ts';
+import type { HeldJob, Pause } from './jobs.ts';
 
 /** Does a job's work, and then finishes the job or hands it on. After an error, the job is tried again later. */
 export async function work(

@@ -10,11 +10,10 @@ import type { ItemKey } from '../../store/table.ts';
 import { documentsInForce } from '../gate/baseline.ts';
 import { withCloudDrift } from '../cloud/drift.ts';
 import type { Engine } from '../engine.ts';
-import { nextSlot } from '../jobs/jobs.ts';
+import { nextSlot, type Pause } from '../jobs/jobs.ts';
 import { withHosts } from '../records/ledger-store.ts';
 import { announce } from '../notices/notices.ts';
 import { observeAndPlan, requireAllRead } from '../planning/planning.ts';
-import type { Pause } from '../runs/runs.ts';
 import {
   findStack,
   findStackWithLedger,

@@ -1,8 +1,9 @@
 import { Journal } from '../../apply/journal.ts';
 import type { StackApplyAnswer } from '../../contract/answers.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
+import { leaseMs } from '../jobs/jobs.ts';
 import { endedBy, withdraw } from './approval.ts';
-import { leaseMs, type Engine, type Session } from '../engine.ts';
+import type { Engine, Session } from '../engine.ts';
 import { answerFor } from './history.ts';
 import { workOnRevision } from '../runs/revision-job.ts';
 import { requireRevision } from '../records/revision-store.ts';

@@ -9,9 +9,8 @@ import { sendParcel, sha256 } from '../../runner/parcel.ts';
 import type { PlanInput } from '../../runner/work.ts';
 import { readPlan, type ShownPlan } from '../../targets/opentofu/read-plan.ts';
 import { secretTexts } from '../../targets/opentofu/secret-texts.ts';
-import { NeedsWorker } from '../cloud/access.ts';
-import { planTimeout } from '../cloud/view.ts';
 import type { Engine } from '../engine.ts';
+import { NeedsWorker, planTimeLimitMs, planTimeout } from '../jobs/deferral.ts';
 import { givenSecrets } from '../state/given-secrets.ts';
 import { StateLocked } from '../state/lock.ts';
 import { quarantineWarnings } from '../state/quarantine.ts';
@@ -34,9 +33,6 @@ import {
   type PlanManifest,
   type RunnerJob,
 } from './records.ts';
-
-/** Leaves a Lambda function of 15 minutes the time to say so. */
-const LONGEST_PLAN_MS = 12 * 60_000;
 
 /** Has a runner plan the module, and waits for it. */
 export async function planModule(
@@ -69,7 +65,7 @@ async function plan(
     state,
     input: blobOf(id, 'input'),
     seenAt: now,
-    timesOutAt: now + Math.min(settings.get('cloud.engine_timeout_seconds') * 1000, LONGEST_PLAN_MS),
+    timesOutAt: now + planTimeLimitMs(settings),
     planExpiresAt: now + settings.get('cloud.plan_ttl_seconds') * 1000,
   };
   const content = Buffer.from(JSON.stringify({ source, vars, secretVars } satisfies PlanInput));

@@ -1,4 +1,5 @@
 import { untilUncontended } from '../../store/contention.ts';
+import type { Pause } from '../jobs/jobs.ts';
 import { closeRevision } from './close.ts';
 import { scheduleDrift } from '../operations/drift.ts';
 import type { Engine } from '../engine.ts';
@@ -6,7 +7,7 @@ import { deleteLedger } from '../records/ledger-store.ts';
 import { eraseSecrets, EXPIRED, failPending, hasExpired } from '../gate/pending.ts';
 import { announcePending, reportEnd } from '../notices/revision-notices.ts';
 import { findRevision, RevisionBlobs } from '../records/revision-store.ts';
-import { advanceRun, eraseRun, type Pause } from './runs.ts';
+import { advanceRun, eraseRun } from './runs.ts';
 import { findStack, STACK, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';
 import type { RevisionTask } from '../jobs/tasks.ts';
 

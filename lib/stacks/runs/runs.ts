@@ -12,6 +12,7 @@ import { controlPlaneTarget } from '../../targets/control-plane/target.ts';
 import { combinedTarget } from '../../targets/target.ts';
 import { cloudTarget } from '../cloud/run.ts';
 import type { Engine } from '../engine.ts';
+import type { Pause } from '../jobs/jobs.ts';
 import { moduleTarget } from '../runner/target.ts';
 import { fillingOutputs } from '../modules/filling-target.ts';
 
@@ -23,9 +24,6 @@ export interface RunSpec {
   readonly stack?: StackBounds;
   readonly cloud?: readonly CloudDocument[];
 }
-
-/** A job's work is done, or is to go on at that time. */
-export type Pause = { readonly resumeAt: number } | undefined;
 
 const RUN = new Format<RunSpec>('run', 1);
 const runKey = (run: string): string => `${SEALED}runs/${run}`;

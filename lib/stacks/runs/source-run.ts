@@ -2,8 +2,9 @@ import { verdictsOf } from '../../apply/result.ts';
 import { Format } from '../../store/format.ts';
 import type { ItemKey } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
+import type { Pause } from '../jobs/jobs.ts';
 import { RevisionBlobs } from '../records/revision-store.ts';
-import { advanceRun, eraseRun, type Pause } from './runs.ts';
+import { advanceRun, eraseRun } from './runs.ts';
 import type { SourceTask } from '../jobs/tasks.ts';
 
 export interface SourceRunRecord {

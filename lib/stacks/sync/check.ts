@@ -4,7 +4,7 @@ import type { Settings } from '../../model/settings.ts';
 import { Contention } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
-import type { Pause } from '../runs/runs.ts';
+import type { Pause } from '../jobs/jobs.ts';
 import { findStack } from '../records/stack-store.ts';
 import type { SyncTask } from '../jobs/tasks.ts';
 import { findingOf } from './failures.ts';

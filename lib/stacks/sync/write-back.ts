@@ -12,7 +12,7 @@ import { PlumblineError } from '../../model/error.ts';
 import type { Settings } from '../../model/settings.ts';
 import { Contention } from '../../store/contention.ts';
 import type { Engine } from '../engine.ts';
-import type { Pause } from '../runs/runs.ts';
+import type { Pause } from '../jobs/jobs.ts';
 import { isLocked } from '../records/stack-store.ts';
 import type { WriteBackTask } from '../jobs/tasks.ts';
 import { findSynced } from './check.ts';

@@ -1,17 +1,16 @@
-import { workOnDrift } from '../operations/drift.ts';
-import { leaseMs, type Engine } from '../engine.ts';
-import { expire } from './expiry.ts';
-import type { JobId } from './jobs.ts';
-import { deliver } from '../notices/notices.ts';
-import { forgetPlanJob, workOnPlanJob, type Replay } from './plan-jobs.ts';
-import { forgetSavedPlan } from '../planning/saved-plans.ts';
-import { workOnRevision } from '../runs/revision-job.ts';
-import type { Pause } from '../runs/runs.ts';
-import { workOnSource } from '../runs/source-run.ts';
-import { workOnSync } from '../sync/check.ts';
-import { workOnWriteBack } from '../sync/write-back.ts';
-import type { Task, TemplateTask } from './tasks.ts';
-import { work } from './work.ts';
+import { workOnDrift } from './operations/drift.ts';
+import type { Engine } from './engine.ts';
+import { expire } from './jobs/expiry.ts';
+import { leaseMs, type JobId, type Pause } from './jobs/jobs.ts';
+import { deliver } from './notices/notices.ts';
+import { forgetPlanJob, workOnPlanJob, type Replay } from './jobs/plan-jobs.ts';
+import { forgetSavedPlan } from './planning/saved-plans.ts';
+import { workOnRevision } from './runs/revision-job.ts';
+import { workOnSource } from './runs/source-run.ts';
+import { workOnSync } from './sync/check.ts';
+import { workOnWriteBack } from './sync/write-back.ts';
+import type { Task, TemplateTask } from './jobs/tasks.ts';
+import { work } from './jobs/work.ts';
 
 /** The work that belongs to the layers above this one. */
 export interface Delegates {
