@@ -17,6 +17,19 @@ const LAYERS = [
   ['local', 'functions'],
   ['cli', 'console', 'index.ts'],
 ];
+/** Within lib/stacks, a folder runs code only from rows above its own. Types may come from anywhere. */
+const STACKS_LAYERS = [
+  ['engine.ts', 'jobs'],
+  ['records'],
+  ['cloud', 'notices', 'state'],
+  ['runner'],
+  ['modules'],
+  ['planning', 'runs'],
+  ['gate'],
+  ['sync'],
+  ['operations'],
+  ['worker.ts'],
+];
 const PURE = ['model', 'documents', 'plan'];
 const ONLY_FROM: Record<string, string[]> = {
   documents: PURE,
@@ -34,6 +47,8 @@ interface Module {
   code: string;
   packages: string[];
   imports: string[];
+  /** Leaves out `import type`. */
+  runs: string[];
   /** What loads before the module does, which leaves out `import type` and `import()`. */
   loads: string[];
 }
@@ -42,7 +57,8 @@ function moduleOf(path: string, text: string): Module {
   const code = text.replaceAll(/^\s*(?:\/\/.*|\/\*[^]*?\*\/)/gm, '');
   const statements = /^(?:import|export)( type)?[\w\s{},*$]*?(?: from)? '([^']+)'|\bimport\('([^']+)'\)/gm;
   const found = [...code.matchAll(statements)].map(([, type, eager, lazy]) => ({
-    first: !type && !lazy,
+    type,
+    lazy,
     name: eager ?? lazy ?? '',
   }));
   const files = (names: typeof found) =>
@@ -54,7 +70,8 @@ function moduleOf(path: string, text: string): Module {
     code,
     packages: found.map(({ name }) => name).filter((name) => !name.startsWith('.')),
     imports: files(found),
-    loads: files(found.filter(({ first }) => first)),
+    runs: files(found.filter(({ type }) => !type)),
+    loads: files(found.filter(({ type, lazy }) => !type && !lazy)),
   };
 }
 
@@ -70,6 +87,19 @@ const upwardImports = (modules: Module[]) =>
   modules.flatMap(({ path, imports }) =>
     imports.filter((to) => !mayImport(folderOf(path), folderOf(to))).map((to) => `${path} imports ${to}`),
   );
+
+const partOfStacks = (path: string) => /^lib\/stacks\/([^/]+)/.exec(path)?.[1];
+
+function upwardWithinStacks(modules: Module[]) {
+  const rowOf = (part: string) => STACKS_LAYERS.findIndex((layer) => layer.includes(part));
+  return modules.flatMap(({ path, runs }) =>
+    runs.flatMap((other) => {
+      const [from, to] = [path, other].map(partOfStacks);
+      const allowed = !from || !to || from === to || (rowOf(to) >= 0 && rowOf(to) < rowOf(from));
+      return allowed ? [] : `${path} imports ${other}`;
+    }),
+  );
+}
 
 const impurities = (modules: Module[]) =>
   modules
@@ -102,6 +132,7 @@ describe('the source', () => {
     expect(modules.map(({ path }) => path).filter((path) => layerOf(folderOf(path)) < 0)).toEqual([]);
   });
   test('imports one way', () => expect(upwardImports(modules)).toEqual([]));
+  test('imports one way within stacks', () => expect(upwardWithinStacks(modules)).toEqual([]));
   test('has no cycle', () => expect(cycles(modules)).toEqual([]));
   test('does no I/O and reads no clock in model, documents and plan', () =>
     expect(impurities(modules)).toEqual([]));
@@ -120,6 +151,11 @@ test('the checks find what they look for', () => {
     'lib/store/b.ts imports lib/plan/a.ts',
     'lib/store/b.ts imports lib/cli/c.ts',
   ]);
+  const job = moduleOf(
+    'lib/stacks/jobs/a.ts',
+    "import type { B } from '../runs/b.ts';\nawait import('../gate/c.ts');",
+  );
+  expect(upwardWithinStacks([job])).toEqual(['lib/stacks/jobs/a.ts imports lib/stacks/gate/c.ts']);
   expect(cycles(faulty)).toEqual(['lib/plan/a.ts → lib/store/b.ts → lib/plan/a.ts']);
   expect(impurities(faulty)).toEqual(['lib/plan/a.ts uses node:fs', 'lib/plan/a.ts uses Date.now']);
 });

@@ -4,7 +4,7 @@ import { expire } from './jobs/expiry.ts';
 import { leaseMs, type JobId, type Pause } from './jobs/jobs.ts';
 import { deliver } from './notices/notices.ts';
 import { forgetPlanJob, workOnPlanJob, type Replay } from './jobs/plan-jobs.ts';
-import { forgetSavedPlan } from './planning/saved-plans.ts';
+import { forgetSavedPlan } from './records/saved-plans.ts';
 import { workOnRevision } from './runs/revision-job.ts';
 import { workOnSource } from './runs/source-run.ts';
 import { workOnSync } from './sync/check.ts';

@@ -1,6 +1,6 @@
 import type { RouteIdIn } from '../../contract/routes.ts';
+import { lockAsClient, postAsClient, pushState, unlockById } from '../../stacks/operations/state-clients.ts';
 import { openStack, openState } from '../../stacks/state/access.ts';
-import { lockAsClient, postAsClient, pushState, unlockById } from '../../stacks/state/clients.ts';
 import {
   acceptQuarantined,
   discard,

@@ -3,9 +3,9 @@ import type { AwsView } from '../../model/cloud.ts';
 import type { Settings } from '../../model/settings.ts';
 import { Format } from '../../store/format.ts';
 import { NeedsWorker, planTimeLimitMs, planTimeout } from '../jobs/deferral.ts';
+import { SavedPlans } from '../records/saved-plans.ts';
 import type { Questions } from './access.ts';
 import type { Engine } from '../engine.ts';
-import { SavedPlans } from '../planning/saved-plans.ts';
 
 /** A saved cloud plan is what AWS said. */
 export const SAVED_VIEWS = new SavedPlans('cloud-plans', new Format<AwsView>('aws-view', 1));

@@ -1,8 +1,8 @@
 import type { Principal } from '../../access/principal.ts';
 import { mayOnStack } from '../../access/rules.ts';
 import type { Engine, Session } from '../engine.ts';
+import { hasExpired } from '../records/pending.ts';
 import { isPending, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';
-import { hasExpired } from './pending.ts';
 
 /** Why someone who may approve can't approve this revision. A sole admin may approve their own. */
 export async function conflictOfInterest(

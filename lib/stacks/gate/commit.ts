@@ -4,14 +4,14 @@ import type { Settings } from '../../model/settings.ts';
 import { Contention } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
 import type { Engine, Session } from '../engine.ts';
-import { currentAnswer } from '../operations/history.ts';
 import { jobId, LATE_WRITES_MS, leaseMs } from '../jobs/jobs.ts';
-import { failed, stopWaiting } from './pending.ts';
+import { failed, stopWaiting } from '../records/pending.ts';
 import { workOnRevision } from '../runs/revision-job.ts';
 import { copyOut } from '../records/revision-store.ts';
 import { isPending, STACK, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';
 import type { RevisionTask } from '../jobs/tasks.ts';
 import { workInRequest } from '../jobs/work.ts';
+import { currentAnswer } from './answer.ts';
 
 export const SUPERSEDED: Refusal = { code: 'plan_superseded', message: 'A later apply replaced it' };
 

@@ -7,7 +7,7 @@ import type { Settings } from '../../model/settings.ts';
 import type { PlannedModule } from '../../plan/modules/module-work.ts';
 import { Format } from '../../store/format.ts';
 import type { Engine } from '../engine.ts';
-import { SavedPlans, type PlanName } from '../planning/saved-plans.ts';
+import { SavedPlans, type PlanName } from '../records/saved-plans.ts';
 import { planModule } from '../runner/plan.ts';
 import { findPosition } from '../state/read.ts';
 import type { ModuleOrder, ModuleScope } from './request.ts';

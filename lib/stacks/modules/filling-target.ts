@@ -4,7 +4,7 @@ import type { RecordCall, Step } from '../../model/step.ts';
 import { awaitedOutput } from '../../plan/modules/awaited-outputs.ts';
 import type { Keyring } from '../../store/keyring.ts';
 import type { Attempt, Outcome, Target } from '../../targets/target.ts';
-import { openOutput } from './output-attributes.ts';
+import { openOutput } from '../runner/output-attributes.ts';
 
 type Send = (attempt: Attempt<RecordCall>) => Promise<Outcome>;
 

@@ -11,7 +11,7 @@ import type { PlanInput } from '../../plan/input.ts';
 import type { ModuleFacts, PlannedModule } from '../../plan/modules/module-work.ts';
 import type { Engine } from '../engine.ts';
 import type { PlanRequest } from '../planning/planning.ts';
-import type { PlanName } from '../planning/saved-plans.ts';
+import type { PlanName } from '../records/saved-plans.ts';
 import { BinaryPlans } from './binary-plans.ts';
 import { refuseRemoval } from './removal.ts';
 import { orderFor, type ModuleScope } from './request.ts';

@@ -5,7 +5,8 @@ import { foreignCursor, PlumblineError } from '../../model/error.ts';
 import { addressOf, compareKeys, parseKey } from '../../model/key.ts';
 import type { StackBounds, StackSettings } from '../../model/stack.ts';
 import type { Table } from '../../store/table.ts';
-import { driftSummaries } from './drift.ts';
+import { driftSummaries } from '../records/drift-store.ts';
+import { hasSync } from '../records/sync-store.ts';
 import type { Engine, Session } from '../engine.ts';
 import { awaitsCaller } from '../gate/approvers.ts';
 import { openWindow } from '../gate/freeze.ts';
@@ -23,7 +24,6 @@ import {
   STACKS,
   type StackRecord,
 } from '../records/stack-store.ts';
-import { hasSync } from '../sync/records.ts';
 import { syncStateOf } from '../sync/status.ts';
 
 function describe({ clock }: Engine, stack: StackRecord, drift?: DriftSummary): Stack {

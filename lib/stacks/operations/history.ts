@@ -1,7 +1,6 @@
 import { readEvents } from '../../apply/events.ts';
 import { resultOf } from '../../apply/result.ts';
-import type { RevisionDetail, RunEvents, StackApplyAnswer } from '../../contract/answers.ts';
-import { API } from '../../contract/route.ts';
+import type { RevisionDetail, RunEvents } from '../../contract/answers.ts';
 import type { Input, Output } from '../../contract/routes.ts';
 import { renderDocuments } from '../../documents/render.ts';
 import type { Desired } from '../../model/desired.ts';
@@ -10,56 +9,16 @@ import type { Revision } from '../../model/stack.ts';
 import { compareDocuments } from '../../plan/compare.ts';
 import type { Engine } from '../engine.ts';
 import {
-  findRevision,
+  hasEnded,
   headerOf,
   requireRevision,
   RevisionBlobs,
   revisionsDown,
   wasInForce,
 } from '../records/revision-store.ts';
-import { findStack, requireStack, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';
+import { requireStack, type StackRecord } from '../records/stack-store.ts';
 
 type Paging = Input<'listRevisions'>['query'];
-
-function hasEnded({ status }: Revision): boolean {
-  return status !== 'applying' && status !== 'pending_approval';
-}
-
-/** What an apply answers, for a revision in whatever state it has reached. */
-export async function answerFor(
-  engine: Engine,
-  stack: StackRecord,
-  revision: RevisionRecord,
-): Promise<StackApplyAnswer> {
-  const { name } = stack.bounds;
-  const header = headerOf(stack, revision);
-  const blobs = new RevisionBlobs(engine.archive, revision.id);
-  const plan = await blobs.plan();
-  const { number, status, code, error, expires_at: expiry } = header;
-  const answer = { stack: name, revision: number, status, code, error, warnings: plan.warnings ?? [] };
-  if (hasEnded(header)) return { ...answer, result: resultOf(plan, await blobs.verdicts()) };
-  const waiting = status === 'pending_approval' && {
-    pending_approval: true,
-    code: 'approval_required' as const,
-    expires_at: expiry,
-    plan,
-  };
-  return { ...answer, ...waiting, poll_url: `${API}/stacks/${name}/revisions/${number}` };
-}
-
-/** The answer for a revision as it stands now, if that is the one meant. Its end may have deleted the stack. */
-export async function currentAnswer(
-  engine: Engine,
-  before: StackRecord,
-  number: number,
-  isMeant: (revision: RevisionRecord) => boolean,
-): Promise<StackApplyAnswer | undefined> {
-  const now = (await findStack(engine.table, before.bounds.name))?.value;
-  const stack = now?.id === before.id ? now : { ...before, head: undefined };
-  const revision = await findRevision(engine.table, stack, number);
-  if (!revision || !isMeant(revision)) return undefined;
-  return { ...(await answerFor(engine, stack, revision)), deleted: stack !== now || undefined };
-}
 
 export async function listRevisions(
   { table }: Engine,

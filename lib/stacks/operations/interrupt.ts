@@ -1,10 +1,10 @@
 import { Journal } from '../../apply/journal.ts';
 import type { StackApplyAnswer } from '../../contract/answers.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
+import { answerFor } from '../gate/answer.ts';
 import { leaseMs } from '../jobs/jobs.ts';
 import { endedBy, withdraw } from './approval.ts';
 import type { Engine, Session } from '../engine.ts';
-import { answerFor } from './history.ts';
 import { workOnRevision } from '../runs/revision-job.ts';
 import { requireRevision } from '../records/revision-store.ts';
 import { isLocked, requireStack, type StackRecord } from '../records/stack-store.ts';

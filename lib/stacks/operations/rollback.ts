@@ -5,6 +5,7 @@ import { KINDS } from '../../documents/kinds.ts';
 import type { Desired } from '../../model/desired.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { compareKeys, type Key } from '../../model/key.ts';
+import { optionsFor } from '../gate/propose.ts';
 import { NeedsWorker } from '../jobs/deferral.ts';
 import { endedBy } from './approval.ts';
 import type { Engine, Session } from '../engine.ts';
@@ -14,7 +15,6 @@ import { submit } from '../gate/gate.ts';
 import { takeOverAndStop } from './interrupt.ts';
 import { requireInForceOnce, RevisionBlobs, revisionsDown } from '../records/revision-store.ts';
 import { idempotencyOf, replay } from './stack-apply.ts';
-import { optionsFor } from './stack-plan.ts';
 import { isLocked, type StackRecord } from '../records/stack-store.ts';
 import { requireNoStop } from '../gate/stops.ts';
 

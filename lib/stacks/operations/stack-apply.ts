@@ -6,10 +6,10 @@ import { PlumblineError } from '../../model/error.ts';
 import { withoutCredentials } from '../../model/git-url.ts';
 import type { GitMetadata } from '../../model/stack.ts';
 import type { Session } from '../engine.ts';
+import { answerFor } from '../gate/answer.ts';
 import { submit } from '../gate/gate.ts';
-import { answerFor } from './history.ts';
+import { propose } from '../gate/propose.ts';
 import { findByIdempotencyKey } from '../records/revision-store.ts';
-import { propose } from './stack-plan.ts';
 import { findStackWithLedger, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';
 import { requireNoCloudPending } from '../gate/stops.ts';
 

@@ -157,3 +157,7 @@ export class RevisionBlobs {
     await Promise.all(['documents', 'plan'].map((name) => this.#archive.delete(`${this.#folder}/${name}`)));
   }
 }
+
+export function hasEnded({ status }: Revision): boolean {
+  return status !== 'applying' && status !== 'pending_approval';
+}

@@ -8,7 +8,7 @@ import type { ItemKey, Stored, Table } from '../../store/table.ts';
 import type { JobId } from '../jobs/jobs.ts';
 import type { StackCost } from './cost-store.ts';
 import { readLedger, type LedgerRef } from './ledger-store.ts';
-import type { SyncState } from '../sync/records.ts';
+import type { SyncState } from './sync-store.ts';
 
 export interface RevisionRecord {
   /** What the API shows. The status here is never `superseded`: that follows from the stack's `live`. */

@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ModuleCall } from '../../model/module.ts';
 import type { Note, Outcome } from '../../targets/target.ts';
 import type { Engine } from '../engine.ts';
-import { outputAttributes } from '../modules/output-attributes.ts';
 import { retireOtherSecrets } from '../state/given-secrets.ts';
 import { readOutputs } from '../state/read.ts';
 import { findRecord, STATE_TEXT } from '../state/records.ts';
 import { parseState } from '../state/state-file.ts';
 import { objectsOf } from '../state/state-objects.ts';
+import { outputAttributes } from './output-attributes.ts';
 import { MANIFEST, type Ending, type RunnerJob } from './records.ts';
 
 /** They share a slot of the journal, which is one DynamoDB item. */

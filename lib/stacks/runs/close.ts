@@ -8,11 +8,12 @@ import type { Revision } from '../../model/stack.ts';
 import { untilUncontended } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
 import { recordCloudWork } from '../cloud/run.ts';
-import { eraseDrift } from '../operations/drift.ts';
 import type { Engine } from '../engine.ts';
 import { eraseSources } from '../modules/sources.ts';
 import { recordCost } from '../records/cost-store.ts';
+import { eraseDrift } from '../records/drift-store.ts';
 import { readLedger, writeLedger } from '../records/ledger-store.ts';
+import { eraseSync } from '../records/sync-store.ts';
 import { saveLostResult, widestLedger } from './lost-run.ts';
 import { copyOut, RevisionBlobs } from '../records/revision-store.ts';
 import { closeRunnerJobs } from '../runner/close.ts';
@@ -26,7 +27,6 @@ import {
   type StackRecord,
 } from '../records/stack-store.ts';
 import { eraseStates } from '../state/stack-deletion.ts';
-import { eraseSync } from '../sync/records.ts';
 import type { RevisionTask } from '../jobs/tasks.ts';
 
 type Ending = Pick<Revision, 'status' | 'code' | 'error'>;

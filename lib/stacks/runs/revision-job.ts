@@ -1,10 +1,10 @@
 import { untilUncontended } from '../../store/contention.ts';
 import type { Pause } from '../jobs/jobs.ts';
+import { scheduleDrift } from '../records/drift-store.ts';
+import { eraseSecrets, EXPIRED, failPending, hasExpired } from '../records/pending.ts';
 import { closeRevision } from './close.ts';
-import { scheduleDrift } from '../operations/drift.ts';
 import type { Engine } from '../engine.ts';
 import { deleteLedger } from '../records/ledger-store.ts';
-import { eraseSecrets, EXPIRED, failPending, hasExpired } from '../gate/pending.ts';
 import { announcePending, reportEnd } from '../notices/revision-notices.ts';
 import { findRevision, RevisionBlobs } from '../records/revision-store.ts';
 import { advanceRun, eraseRun } from './runs.ts';

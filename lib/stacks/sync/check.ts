@@ -7,8 +7,15 @@ import type { Engine } from '../engine.ts';
 import type { Pause } from '../jobs/jobs.ts';
 import { findStack } from '../records/stack-store.ts';
 import type { SyncTask } from '../jobs/tasks.ts';
+import {
+  CHECK,
+  checkKey,
+  hasSync,
+  type Finding,
+  type Seen,
+  type SyncedStack,
+} from '../records/sync-store.ts';
 import { findingOf } from './failures.ts';
-import { CHECK, checkKey, hasSync, type Finding, type Seen, type SyncedStack } from './records.ts';
 import { intervalOf, scheduleRetry, scheduleSync, wakeWriteBack } from './schedule.ts';
 import { Source } from './source.ts';
 import { latestNumber, saveSync } from './state.ts';

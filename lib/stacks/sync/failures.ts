@@ -2,7 +2,7 @@ import type { PlumblineError } from '../../model/error.ts';
 import type { Issue } from '../../model/issue.ts';
 import { keyOf } from '../../model/key.ts';
 import type { Plan } from '../../model/plan.ts';
-import type { Finding } from './records.ts';
+import type { Finding } from '../records/sync-store.ts';
 
 const MOST_LISTED = 20;
 const LONGEST_TEXT = 500;

@@ -3,7 +3,7 @@ import type { Engine } from '../engine.ts';
 import { jobId, nextSlot } from '../jobs/jobs.ts';
 import type { StackRecord } from '../records/stack-store.ts';
 import type { SyncTask, WriteBackTask } from '../jobs/tasks.ts';
-import type { SyncedStack } from './records.ts';
+import type { SyncedStack } from '../records/sync-store.ts';
 
 export type Work = Omit<SyncTask, 'stack' | 'stackId'> | Omit<WriteBackTask, 'stack' | 'stackId'>;
 

@@ -9,7 +9,7 @@ import { unreachable, type Credential } from '../../git/remote/transport.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Engine } from '../engine.ts';
-import { SNAPSHOT, snapshotKey, type Snapshot, type SyncedStack } from './records.ts';
+import { SNAPSHOT, snapshotKey, type Snapshot, type SyncedStack } from '../records/sync-store.ts';
 
 /** A commit that can never be synced as things are configured. */
 export interface Unreadable {

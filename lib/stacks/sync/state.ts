@@ -4,10 +4,10 @@ import { PlumblineError } from '../../model/error.ts';
 import type { Revision } from '../../model/stack.ts';
 import type { Stored } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
-import { failed, stopWaiting } from '../gate/pending.ts';
+import { failed, stopWaiting } from '../records/pending.ts';
 import { findRevision } from '../records/revision-store.ts';
 import { isPending, requireStack, STACK, type StackRecord } from '../records/stack-store.ts';
-import { hasSync, type SyncedStack, type SyncState } from './records.ts';
+import { hasSync, type SyncedStack, type SyncState } from '../records/sync-store.ts';
 
 export const latestNumber = ({ head }: StackRecord): number => head?.header.number ?? 0;
 

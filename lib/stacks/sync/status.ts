@@ -1,6 +1,13 @@
 import type { Sync, SyncStatus } from '../../contract/routes/sync.ts';
 import type { Engine } from '../engine.ts';
-import { CHECK, checkKey, WRITE_BACK, writeBackKey, type Finding, type SyncedStack } from './records.ts';
+import {
+  CHECK,
+  checkKey,
+  WRITE_BACK,
+  writeBackKey,
+  type Finding,
+  type SyncedStack,
+} from '../records/sync-store.ts';
 import { holdingRollback, requireSync, takenRevision } from './state.ts';
 
 type Standing = Pick<SyncStatus, 'state' | 'revision' | 'summary' | 'code' | 'error'>;

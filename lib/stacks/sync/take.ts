@@ -5,16 +5,23 @@ import type { Settings } from '../../model/settings.ts';
 import { Contention } from '../../store/contention.ts';
 import type { Stored } from '../../store/table.ts';
 import type { Engine, Session } from '../engine.ts';
+import { propose } from '../gate/propose.ts';
 import { planFor, type Submission } from '../gate/situation.ts';
 import { submit } from '../gate/gate.ts';
 import { readLedger } from '../records/ledger-store.ts';
 import { requireAllRead } from '../planning/planning.ts';
-import { propose } from '../operations/stack-plan.ts';
 import { isPending, STACK, stackKey } from '../records/stack-store.ts';
 import { requireNoStop, requireUnlocked } from '../gate/stops.ts';
+import {
+  CHECK,
+  checkKey,
+  type Finding,
+  type Seen,
+  type Snapshot,
+  type SyncedStack,
+} from '../records/sync-store.ts';
 import { findingOfDenial, findingOfErrors, firstFew } from './failures.ts';
 import { syncPrincipal } from './identity.ts';
-import { CHECK, checkKey, type Finding, type Seen, type Snapshot, type SyncedStack } from './records.ts';
 import type { Source } from './source.ts';
 import { holdingRollback, inputsOf, latestNumber, takenRevision } from './state.ts';
 

@@ -15,18 +15,18 @@ import type { Engine } from '../engine.ts';
 import type { Pause } from '../jobs/jobs.ts';
 import { isLocked } from '../records/stack-store.ts';
 import type { WriteBackTask } from '../jobs/tasks.ts';
-import { findSynced } from './check.ts';
-import { writeBackBranch } from './config.ts';
-import { firstFew } from './failures.ts';
-import { syncPrincipal } from './identity.ts';
-import { pullRequestText, skippedIn, titleFor } from './pull-request.ts';
 import {
   WRITE_BACK,
   writeBackKey,
   type Snapshot,
   type SyncedStack,
   type WriteBackRecord,
-} from './records.ts';
+} from '../records/sync-store.ts';
+import { findSynced } from './check.ts';
+import { writeBackBranch } from './config.ts';
+import { firstFew } from './failures.ts';
+import { syncPrincipal } from './identity.ts';
+import { pullRequestText, skippedIn, titleFor } from './pull-request.ts';
 import { Source } from './source.ts';
 import { inputsOf, latestNumber } from './state.ts';
 import { standingOf } from './status.ts';

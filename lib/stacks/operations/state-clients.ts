@@ -4,12 +4,19 @@ import type { StateVersion } from '../../contract/states.ts';
 import { timestamp } from '../../model/clock.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { requireNoStop } from '../gate/stops.ts';
-import { barrierTo, requireNoBarrier, type StateVisit } from './access.ts';
-import { toVersion } from './lists.ts';
-import { operationOf, unlockState } from './lock.ts';
-import { backendLock, backendPost, lockedReply, lockInfoIn, writeIn, type BackendInput } from './protocol.ts';
-import { parseState } from './state-file.ts';
-import { setAside, writeState } from './write.ts';
+import { barrierTo, requireNoBarrier, type StateVisit } from '../state/access.ts';
+import { toVersion } from '../state/lists.ts';
+import { operationOf, unlockState } from '../state/lock.ts';
+import {
+  backendLock,
+  backendPost,
+  lockedReply,
+  lockInfoIn,
+  writeIn,
+  type BackendInput,
+} from '../state/protocol.ts';
+import { parseState } from '../state/state-file.ts';
+import { setAside, writeState } from '../state/write.ts';
 
 // What an outside client, which is no run, may do to a state.
 

@@ -5,7 +5,7 @@ import { SEALED } from '../../store/archive.ts';
 import { Format } from '../../store/format.ts';
 import type { ItemKey } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
-import type { StackRecord } from '../records/stack-store.ts';
+import type { StackRecord } from './stack-store.ts';
 
 /** The head of the branch, as last read. */
 export interface Seen {

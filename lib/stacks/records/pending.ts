@@ -3,14 +3,7 @@ import type { Refusal } from '../../model/error.ts';
 import { SEALED } from '../../store/archive.ts';
 import { Format } from '../../store/format.ts';
 import type { Engine } from '../engine.ts';
-import {
-  amended,
-  isPending,
-  STACK,
-  stackKey,
-  type RevisionRecord,
-  type StackRecord,
-} from '../records/stack-store.ts';
+import { amended, isPending, STACK, stackKey, type RevisionRecord, type StackRecord } from './stack-store.ts';
 
 type Secrets = Readonly<Record<string, string>>;
 

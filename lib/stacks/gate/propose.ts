@@ -1,0 +1,100 @@
+import { denied, mayOnProject, mayOnStack } from '../../access/rules.ts';
+import type { StackRequest } from '../../contract/requests.ts';
+import type { StackDocument } from '../../model/desired.ts';
+import type { Verb } from '../../model/grant.ts';
+import type { Issue } from '../../model/issue.ts';
+import type { Settings } from '../../model/settings.ts';
+import type { StackBounds } from '../../model/stack.ts';
+import type { PlanOptions } from '../../plan/input.ts';
+import type { Session } from '../engine.ts';
+import { invalidDocuments, readDocuments } from '../planning/proposal.ts';
+import type { StackRecord } from '../records/stack-store.ts';
+import { draftStack, impliedBounds } from './new-stack.ts';
+import type { Submission } from './situation.ts';
+
+/** Reads a request against its stack, which is a draft if none exists yet. */
+export function propose(
+  { engine, principal }: Session,
+  verb: Verb,
+  { name, existing, settings }: { name: string; existing: StackRecord | undefined; settings: Settings },
+  request: StackRequest,
+): Pick<Submission, 'proposal' | 'sources'> & { stack: StackRecord } {
+  if (existing && !mayOnStack(principal, verb, existing.bounds)) throw denied(verb, `the stack ${name}`);
+  if (
+    !existing &&
+    !principal.grants.some(({ project }) => mayOnProject(principal, verb, project)) &&
+    !principal.admin
+  ) {
+    throw denied(verb, `any project, so you can't create the stack ${name}`);
+  }
+  const documents = readDocuments(engine, settings, request, existing?.settings.vars);
+  const document = documents.stack;
+  const stack =
+    existing ??
+    draftStack(engine, impliedBounds(name, documents, request.project), {
+      drift_policy: principal.admin ? document?.drift : undefined,
+    });
+  if (!existing && !mayOnProject(principal, verb, stack.bounds.project)) {
+    throw denied(verb, `${stack.bounds.project ?? 'the installation'}, where the new stack ${name} would be`);
+  }
+  if (document) requireAgreement(document, stack.bounds);
+
+  const { options, warnings } = optionsFor(stack, {
+    ...request,
+    prune: request.prune === true || document?.prune,
+  });
+  if (document?.drift !== undefined && document.drift !== stack.settings.drift_policy) {
+    warnings.push(
+      `The Stack document asks for drift: ${document.drift}, but only an admin changes a stack's drift_policy`,
+    );
+  }
+  const proposal = {
+    desired: documents.desired,
+    excluded: documents.excluded,
+    options,
+    continueOnError: request.continue_on_error ?? false,
+    warnings: [...documents.warnings, ...warnings],
+  };
+  return { stack, proposal, sources: documents.sources };
+}
+
+/** The options that count on this stack, and a warning for each that was asked for and doesn't. */
+export function optionsFor(
+  { bounds: { name }, settings }: StackRecord,
+  request: Omit<StackRequest, 'files'>,
+): { options: PlanOptions; warnings: string[] } {
+  const warnings: string[] = [];
+  if (request.prune && !settings.allow_prune) {
+    warnings.push(`Nothing is pruned until an admin sets allow_prune on the stack ${name}`);
+  }
+  if (request.confirm_destroy && request.confirm_destroy !== name) {
+    warnings.push(`confirm_destroy counts only when it is the stack's name, ${name}`);
+  }
+  const options = {
+    prune: request.prune && settings.allow_prune,
+    project: request.project,
+    adopt: request.adopt,
+    allowMassPrune: request.allow_mass_prune,
+    allowWeaken: request.allow_weaken,
+    confirmDestroy: request.confirm_destroy === name,
+    noDeploy: request.no_deploy,
+  };
+  return { options, warnings };
+}
+
+/** Files that describe another stack were most likely sent to this one by mistake. */
+function requireAgreement(document: StackDocument, bounds: StackBounds): void {
+  const issues = (['name', 'scope', 'project', 'environment'] as const)
+    .filter((member) => document[member] !== undefined && document[member] !== bounds[member])
+    .map((member): Issue => ({
+      file: document.file,
+      line: document.line,
+      path: member === 'name' ? 'metadata.name' : `spec.${member}`,
+      message:
+        member === 'name'
+          ? `names the stack ${document.name}, but the request is for ${bounds.name}`
+          : `differs from the stack ${bounds.name}, whose ${member} is ${bounds[member] ?? 'not set'}`,
+      code: 'invalid_document',
+    }));
+  if (issues.length > 0) throw invalidDocuments(issues);
+}

@@ -1,0 +1,75 @@
+import type { DriftReport, DriftSummary } from '../../contract/answers.ts';
+import { Format } from '../../store/format.ts';
+import type { ItemKey } from '../../store/table.ts';
+import type { Engine } from '../engine.ts';
+import { nextSlot } from '../jobs/jobs.ts';
+import type { StackRecord } from './stack-store.ts';
+
+interface DriftRecord {
+  readonly summary: DriftSummary;
+  /** The documents and the ledger that were checked. The record says nothing about later ones. */
+  readonly basis: string;
+  /** Of the differences, so that the same drift is announced once. */
+  readonly digest: string;
+  /** The check had nothing to list, and so wrote no report. Most are like that, and a blob costs more than the rest. */
+  readonly isEmpty?: boolean;
+}
+
+const DRIFT = new Format<DriftRecord>('drift', 1);
+const REPORT = new Format<DriftReport['items']>('drift-report', 1);
+const recordKey = ({ id }: StackRecord): ItemKey => ({ pk: `drift#${id}`, sk: 'latest' });
+const reportKey = ({ id }: StackRecord): string => `drift/${id}`;
+export const basisOf = ({ baseline, ledger }: StackRecord): string => `${baseline?.digest}/${ledger?.id}`;
+
+export async function scheduleDrift(engine: Engine, { id, bounds }: StackRecord): Promise<void> {
+  const interval = (await engine.settings()).get('stacks.drift_interval_seconds');
+  const task = { type: 'drift', stack: bounds.name, stackId: id } as const;
+  await engine.jobs.schedule(nextSlot(`drift.${id}`, interval * 1000, engine.clock.now()), task);
+}
+
+/** The last check, even if the stack has changed since. */
+export async function findCheck({ table }: Engine, stack: StackRecord): Promise<DriftRecord | undefined> {
+  return (await table.get(DRIFT, recordKey(stack)))?.value;
+}
+
+export async function saveCheck(
+  { table, archive }: Engine,
+  stack: StackRecord,
+  { summary, digest }: Pick<DriftRecord, 'summary' | 'digest'>,
+  items: DriftReport['items'],
+): Promise<void> {
+  const isEmpty = items.length === 0;
+  if (!isEmpty) await archive.put(REPORT, reportKey(stack), items);
+  await table.put(DRIFT, recordKey(stack), { summary, basis: basisOf(stack), digest, isEmpty });
+}
+
+/** For each stack, its last check, unless the stack has changed since. */
+async function lastChecks(
+  { table }: Engine,
+  stacks: readonly StackRecord[],
+): Promise<(DriftRecord | undefined)[]> {
+  const records = await table.getMany(DRIFT, stacks.map(recordKey));
+  return stacks.map((stack, index) => {
+    const record = records[index]?.value;
+    return record?.basis === basisOf(stack) ? record : undefined;
+  });
+}
+
+export async function driftSummaries(
+  engine: Engine,
+  stacks: readonly StackRecord[],
+): Promise<(DriftSummary | undefined)[]> {
+  return (await lastChecks(engine, stacks)).map((record) => record?.summary);
+}
+
+export async function findReport(engine: Engine, stack: StackRecord): Promise<DriftReport | undefined> {
+  const [last] = await lastChecks(engine, [stack]);
+  if (last === undefined) return undefined;
+  const items = last.isEmpty ? [] : await engine.archive.get(REPORT, reportKey(stack));
+  return { stack: stack.bounds.name, ...last.summary, items };
+}
+
+export async function eraseDrift({ table, archive }: Engine, stack: StackRecord): Promise<void> {
+  await table.delete(recordKey(stack));
+  await archive.delete(reportKey(stack));
+}
