@@ -14,8 +14,6 @@ export interface Identity {
   readonly trusted?: readonly string[];
 }
 
-export type { Rights };
-
 export const NO_RIGHTS: Rights = { admin: false, grants: [] };
 
 export const SERVICE: Identity = { kind: 'service', id: 'plumbline', name: 'plumbline', makers: [] };

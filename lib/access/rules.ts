@@ -5,8 +5,6 @@ import { holds, mayOnProject, mayOnStack } from '../model/rights.ts';
 import type { StackBounds } from '../model/stack.ts';
 import type { Principal } from './principal.ts';
 
-export { mayOnAccount, mayOnProject, mayOnStack } from '../model/rights.ts';
-
 /** Whether a right on the stack is a right on the resource, while that stack is planned or applied. */
 function reaches(stack: StackBounds, verb: Verb, { level, project, owner }: Subject): boolean {
   if ((level === 'install') !== (stack.scope === 'install')) return false;

@@ -1,9 +1,10 @@
 import type { Clock } from '../model/clock.ts';
+import type { Rights } from '../model/rights.ts';
 import { Format } from '../store/format.ts';
 import type { Keyring } from '../store/keyring.ts';
 import type { Table } from '../store/table.ts';
 import { Passes, type Pass, type PassRecord } from './passes.ts';
-import type { Identity, Principal, Rights } from './principal.ts';
+import type { Identity, Principal } from './principal.ts';
 import { providerWithId } from './providers.ts';
 import type { Tokens } from './tokens.ts';
 import { listTrustRules, rightsUnder } from './trust-rules.ts';

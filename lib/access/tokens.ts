@@ -3,10 +3,11 @@ import type { Input, Output } from '../contract/routes.ts';
 import { timestamp, type Clock } from '../model/clock.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { Grant } from '../model/grant.ts';
+import type { Rights } from '../model/rights.ts';
 import { parseDuration } from '../model/units.ts';
 import { Format } from '../store/format.ts';
 import type { Table } from '../store/table.ts';
-import type { Identity, Principal, Rights } from './principal.ts';
+import type { Identity, Principal } from './principal.ts';
 
 interface TokenRecord extends Rights {
   readonly identity: Identity;

@@ -3,11 +3,11 @@ import { stringify } from 'safe-stable-stringify';
 import type { TrustRule, TrustRuleRequest } from '../contract/oversight.ts';
 import { PlumblineError } from '../model/error.ts';
 import { own } from '../model/json.ts';
+import type { Rights } from '../model/rights.ts';
 import type { Settings } from '../model/settings.ts';
 import { Format } from '../store/format.ts';
 import type { Table } from '../store/table.ts';
 import { checkOutboundUrl } from './outbound.ts';
-import type { Rights } from './principal.ts';
 import { checkGrants } from './tokens.ts';
 
 const RULE = new Format<TrustRule>('trust-rule', 1);

@@ -1,11 +1,12 @@
 import type { ErrorObject } from 'ajv';
 import { NO_RIGHTS, type Principal } from '../access/principal.ts';
-import { denied, mayOnStack } from '../access/rules.ts';
+import { denied } from '../access/rules.ts';
 import type { Client } from '../contract/client.ts';
 import { inputSchema, routeOf, type Input, type Output, type RouteId } from '../contract/routes.ts';
 import { PlumblineError } from '../model/error.ts';
 import { isObject, type JsonObject } from '../model/json.ts';
 import { followsRule, ANY_STACK_NAME } from '../model/names.ts';
+import { mayOnStack } from '../model/rights.ts';
 import { REQUIREMENT } from '../model/schema.ts';
 import { conforms } from '../model/validate.ts';
 import { lookUpStack } from '../stacks/operations/catalog.ts';

@@ -1,10 +1,11 @@
 import type { Principal } from '../access/principal.ts';
-import { denied, mayOnStack } from '../access/rules.ts';
+import { denied } from '../access/rules.ts';
 import type { Input, Output } from '../contract/routes.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { Verb } from '../model/grant.ts';
 import { compareText, own } from '../model/json.ts';
 import { appKey, type Key } from '../model/key.ts';
+import { mayOnStack } from '../model/rights.ts';
 import { untilUncontended } from '../store/contention.ts';
 import { Format } from '../store/format.ts';
 import type { ItemKey } from '../store/table.ts';

@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
-import type { Identity, Principal, Rights } from '../access/principal.ts';
+import type { Identity, Principal } from '../access/principal.ts';
 import type { Client } from '../contract/client.ts';
 import type { ParseCache } from '../documents/parse-cache.ts';
 import type { Clock } from '../model/clock.ts';
+import type { Rights } from '../model/rights.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Archive } from '../store/archive.ts';
 import type { Keyring } from '../store/keyring.ts';

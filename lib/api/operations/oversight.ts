@@ -1,10 +1,11 @@
 import { readAudit } from '../../access/audit.ts';
 import { redirectUri } from '../../access/authorization.ts';
 import { deleteProvider, describeProvider, listProviders, putProvider } from '../../access/providers.ts';
-import { denied, mayOnStack } from '../../access/rules.ts';
+import { denied } from '../../access/rules.ts';
 import { deleteTrustRule, listTrustRules, putTrustRule } from '../../access/trust-rules.ts';
 import type { oversightRoutes } from '../../contract/routes/oversight.ts';
 import { PlumblineError } from '../../model/error.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import { deleteChannel, listChannels, putChannel } from '../../stacks/notices/channels.ts';
 import type { Session } from '../../stacks/engine.ts';
 import { requireStack } from '../../stacks/records/stack-store.ts';

@@ -1,6 +1,7 @@
-import { denied, mayOnAccount, mayOnStack } from '../../access/rules.ts';
+import { denied } from '../../access/rules.ts';
 import type { Account } from '../../model/cloud.ts';
 import type { Verb } from '../../model/grant.ts';
+import { mayOnAccount, mayOnStack } from '../../model/rights.ts';
 import type { Session } from '../../stacks/engine.ts';
 import { plumblineName } from '../records/stack-record.ts';
 

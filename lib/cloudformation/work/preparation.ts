@@ -1,7 +1,8 @@
 import type { Identity } from '../../access/principal.ts';
-import { denied, mayOnStack } from '../../access/rules.ts';
+import { denied } from '../../access/rules.ts';
 import type { Verb } from '../../model/grant.ts';
 import { PlumblineError } from '../../model/error.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { PlanOptions } from '../../plan/input.ts';
 import type { Engine, Session } from '../../stacks/engine.ts';
 import { DEFAULT_SETTINGS } from '../../stacks/gate/new-stack.ts';

@@ -1,10 +1,10 @@
 import { stringify } from 'safe-stable-stringify';
 import type { Principal } from '../../access/principal.ts';
-import { mayOnStack } from '../../access/rules.ts';
 import { foldCloudRecords } from '../../apply/cloud-records.ts';
 import { writeCloudRecord } from '../../control-plane/cloud-records.ts';
 import type { CloudCall } from '../../model/cloud.ts';
 import type { Key } from '../../model/key.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { Attempt, Outcome, Target } from '../../targets/target.ts';
 import type { CloudAccess } from './access.ts';
 import type { Engine } from '../engine.ts';

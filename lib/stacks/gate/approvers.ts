@@ -1,5 +1,5 @@
 import type { Principal } from '../../access/principal.ts';
-import { mayOnStack } from '../../access/rules.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { Engine, Session } from '../engine.ts';
 import { hasExpired } from '../records/pending.ts';
 import { isPending, type RevisionRecord, type StackRecord } from '../records/stack-store.ts';

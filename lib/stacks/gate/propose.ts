@@ -1,8 +1,9 @@
-import { denied, mayOnProject, mayOnStack } from '../../access/rules.ts';
+import { denied } from '../../access/rules.ts';
 import type { StackRequest } from '../../contract/requests.ts';
 import type { StackDocument } from '../../model/desired.ts';
 import type { Verb } from '../../model/grant.ts';
 import type { Issue } from '../../model/issue.ts';
+import { mayOnProject, mayOnStack } from '../../model/rights.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { StackBounds } from '../../model/stack.ts';
 import type { PlanOptions } from '../../plan/input.ts';

@@ -1,9 +1,9 @@
 import type { Principal } from '../../access/principal.ts';
-import { mayOnStack } from '../../access/rules.ts';
 import type { Refusal } from '../../model/error.ts';
 import { own } from '../../model/json.ts';
 import type { ModuleOutput, ModuleOutputs } from '../../model/module.ts';
 import { outputPath, type OutputRef } from '../../model/output.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { StackBounds } from '../../model/stack.ts';
 import type { Engine } from '../engine.ts';
 import { findStack, type StackRecord } from '../records/stack-store.ts';

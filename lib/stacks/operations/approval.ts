@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Principal } from '../../access/principal.ts';
-import { mayOnStack } from '../../access/rules.ts';
 import type { StackApplyAnswer } from '../../contract/answers.ts';
 import type { Input } from '../../contract/routes.ts';
 import { timestamp } from '../../model/clock.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import { denialOf } from '../../model/policy.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import { requireHashVersion } from '../../plan/hash.ts';
 import { answerFor } from '../gate/answer.ts';
 import { conflictOfInterest } from '../gate/approvers.ts';

@@ -1,8 +1,8 @@
-import { mayOnStack } from '../../access/rules.ts';
 import type { DriftSummary, Stack } from '../../contract/answers.ts';
 import type { Input, Output } from '../../contract/routes.ts';
 import { foreignCursor, PlumblineError } from '../../model/error.ts';
 import { addressOf, compareKeys, parseKey } from '../../model/key.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { StackBounds, StackSettings } from '../../model/stack.ts';
 import type { Table } from '../../store/table.ts';
 import { driftSummaries } from '../records/drift-store.ts';

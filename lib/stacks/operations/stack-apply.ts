@@ -1,9 +1,10 @@
 import { stringify } from 'safe-stable-stringify';
-import { denied, mayOnStack } from '../../access/rules.ts';
+import { denied } from '../../access/rules.ts';
 import type { StackApplyAnswer } from '../../contract/answers.ts';
 import type { StackRequest } from '../../contract/requests.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { withoutCredentials } from '../../model/git-url.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { GitMetadata } from '../../model/stack.ts';
 import type { Session } from '../engine.ts';
 import { answerFor } from '../gate/answer.ts';

@@ -1,7 +1,7 @@
 import type { Principal } from '../../access/principal.ts';
-import { mayOnStack } from '../../access/rules.ts';
 import type { Refusal } from '../../model/error.ts';
 import type { ModuleCall } from '../../model/module.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { Attempt, Outcome, Target } from '../../targets/target.ts';
 import type { Engine } from '../engine.ts';
 import { findStack } from '../records/stack-store.ts';

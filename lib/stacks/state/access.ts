@@ -1,7 +1,8 @@
 import type { Principal } from '../../access/principal.ts';
-import { denied, mayOnStack } from '../../access/rules.ts';
+import { denied } from '../../access/rules.ts';
 import { PlumblineError } from '../../model/error.ts';
 import type { StateAddress } from '../../model/module.ts';
+import { mayOnStack } from '../../model/rights.ts';
 import type { Engine } from '../engine.ts';
 import { isLocked, requireStack, type StackRecord } from '../records/stack-store.ts';
 

@@ -1,4 +1,5 @@
-import { NO_RIGHTS, type Principal, type Rights } from '../../access/principal.ts';
+import { NO_RIGHTS, type Principal } from '../../access/principal.ts';
+import type { Rights } from '../../model/rights.ts';
 import type { Table } from '../../store/table.ts';
 import { findStack, type StackRecord } from '../records/stack-store.ts';
 
