@@ -51,6 +51,13 @@ function rowKey(id: JobId): ItemKey {
   return { pk: `due#${createHash('sha256').update(id).digest().readUInt8() % SHARDS}`, sk: id };
 }
 
+/** A job's work is done, or is to go on at that time. */
+export type Pause = { readonly resumeAt: number } | undefined;
+
+export function leaseMs(settings: Settings): number {
+  return settings.get('stacks.lease_seconds') * 1000;
+}
+
 export function jobId(name: string, due: number): JobId {
   return `${sortable(due)}#${name}`;
 }
@@ -90,25 +97,25 @@ export class Jobs {
   }
 
   /** Adds a job that the caller begins on at once, or seizes it from whoever holds it. */
-  async open(id: JobId, task: Task, leaseMs: number): Promise<HeldJob> {
-    const row = { task, lease: this.#lease(randomUUID(), leaseMs) };
+  async open(id: JobId, task: Task, heldMs: number): Promise<HeldJob> {
+    const row = { task, lease: this.#lease(randomUUID(), heldMs) };
     await this.#table.put(JOB, rowKey(id), row);
-    return this.#hold(id, row, row.lease.holder, leaseMs);
+    return this.#hold(id, row, row.lease.holder, heldMs);
   }
 
   /**
    * Leases a job if it is due and free. A job that keeps failing fails its messages between attempts too. Each
    * attempt has a message of its own, so otherwise none would fail often enough to become a dead letter.
    */
-  async take(id: JobId, leaseMs: number): Promise<HeldJob | undefined> {
+  async take(id: JobId, heldMs: number): Promise<HeldJob | undefined> {
     if (!JOB_ID.test(id)) return undefined;
     const holder = randomUUID();
     const row = await this.#table.update(JOB, rowKey(id), (current) =>
       current && this.#isFree(id, current)
-        ? { task: current.task, failures: current.failures, lease: this.#lease(holder, leaseMs) }
+        ? { task: current.task, failures: current.failures, lease: this.#lease(holder, heldMs) }
         : undefined,
     );
-    if (row?.lease?.holder === holder) return this.#hold(id, row, holder, leaseMs);
+    if (row?.lease?.holder === holder) return this.#hold(id, row, holder, heldMs);
     const failures = row?.failures ?? 0;
     if (failures >= FAILURES_TO_ALARM) throw new Error(`The job has failed ${failures} times in a row`);
     return undefined;
@@ -140,17 +147,17 @@ export class Jobs {
     return !leased && Math.max(notBefore, Number.parseInt(id, 10)) <= now;
   }
 
-  #lease(holder: string, leaseMs: number): Lease {
-    return { holder, host: this.#host, expiresAt: this.#clock.now() + leaseMs };
+  #lease(holder: string, heldMs: number): Lease {
+    return { holder, host: this.#host, expiresAt: this.#clock.now() + heldMs };
   }
 
-  #hold(id: JobId, { task, failures = 0 }: JobRow, holder: string, leaseMs: number): HeldJob {
+  #hold(id: JobId, { task, failures = 0 }: JobRow, holder: string, heldMs: number): HeldJob {
     const change = (next: (row: JobRow) => JobRow): Promise<JobRow | undefined> =>
       this.#table.update(JOB, rowKey(id), (row) => (row?.lease?.holder === holder ? next(row) : undefined));
     const heartbeat = setInterval(() => {
       // A missed beat only lets another worker take over.
-      change((row) => ({ ...row, lease: this.#lease(holder, leaseMs) })).catch(() => undefined);
-    }, leaseMs / 3).unref();
+      change((row) => ({ ...row, lease: this.#lease(holder, heldMs) })).catch(() => undefined);
+    }, heldMs / 3).unref();
 
     const release = async (notBefore: number, failuresNow: number | undefined): Promise<void> => {
       clearInterval(heartbeat);
@@ -176,11 +183,4 @@ export class Jobs {
         release(this.#clock.now() + Math.min(1000 * 2 ** failures, LONGEST_BACKOFF_MS), failures + 1),
     };
   }
-}
-
-/** A job's work is done, or is to go on at that time. */
-export type Pause = { readonly resumeAt: number } | undefined;
-
-export function leaseMs(settings: Settings): number {
-  return settings.get('stacks.lease_seconds') * 1000;
 }
