@@ -14,6 +14,11 @@ export type Values<Declared extends Parameters> = {
   readonly [Key in keyof Declared]: Declared[Key] extends Parameter<infer Value> ? Value : never;
 };
 
+/** The values of a command that takes a name and nothing else. */
+export interface Named {
+  readonly name: string;
+}
+
 export type Declaration = (parent: Command, session: Session) => void;
 
 interface CommandSpec<Declared extends Parameters> {

@@ -28,11 +28,16 @@ export async function planAsReviewed<Answer>(
   return plan({});
 }
 
+export function noteObstacles(session: Session, { plan, warnings }: PlanAnswer): void {
+  session.warn(plan.warnings);
+  session.warn(warnings);
+  session.hintAt(plan.changes.flatMap(({ action, reason = '' }) => (action === 'error' ? reason : [])));
+}
+
 /** Shows the plan that is about to be asked for, and refuses one that policy denies or `--expect-hash` doesn't name. */
 export function present(session: Session, title: Line, proposal: PlanAnswer, expectedHash?: string): void {
   const { plan } = proposal;
-  session.warn(plan.warnings);
-  session.warn(proposal.warnings);
+  noteObstacles(session, proposal);
   session.show([title, BLANK, ...planLines(plan, session.sources), ...(hasChanges(plan) ? [BLANK] : [])]);
   const denial = denialOf(plan);
   if (denial) throw new FaultyPlan(proposal, denial);

@@ -24,6 +24,7 @@ export async function run(argv: readonly string[], host: Host): Promise<number> 
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
     const refusal = refusalOf(error);
+    session.hintAt([refusal.message]);
     session.fail(refusal.toJSON(), errorLines(refusal, session.sources));
   } finally {
     await session.close();

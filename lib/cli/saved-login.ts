@@ -1,11 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { PlumblineError } from '../model/error.ts';
 import { isObject } from '../model/json.ts';
+import { writePrivateFile } from '../store/files.ts';
 import type { Environment } from './host.ts';
-import { isMissing } from './input/read.ts';
+import { unlessMissing } from './input/read.ts';
 
 const FORMAT = 1;
 
@@ -20,13 +20,13 @@ export function loginPath(env: Environment): string {
 
 export async function readLogin(env: Environment): Promise<Login | undefined> {
   const path = loginPath(env);
+  const text = await unlessMissing(readFile(path, 'utf8'));
+  if (text === undefined) return undefined;
   let saved: unknown;
   try {
-    saved = JSON.parse(await readFile(path, 'utf8'));
-  } catch (error) {
-    if (isMissing(error)) return undefined;
+    saved = JSON.parse(text);
+  } catch {
     // A syntax error quotes the text around it, which may be the token.
-    if (!(error instanceof SyntaxError)) throw error;
   }
   if (
     isObject(saved) &&
@@ -42,22 +42,11 @@ export async function readLogin(env: Environment): Promise<Login | undefined> {
   );
 }
 
-/** Replaces the file in one step, with one that only its owner could ever read. */
-export async function saveLogin(env: Environment, login: Login): Promise<void> {
-  const path = loginPath(env);
-  const draft = `${path}.${randomUUID()}`;
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFile(draft, `${JSON.stringify({ format: FORMAT, ...login })}\n`, { mode: 0o600, flag: 'wx' });
-  await rename(draft, path);
+export function saveLogin(env: Environment, login: Login): Promise<void> {
+  return writePrivateFile(loginPath(env), `${JSON.stringify({ format: FORMAT, ...login })}\n`);
 }
 
 /** Says whether there was a login to forget. */
 export async function forgetLogin(env: Environment): Promise<boolean> {
-  try {
-    await rm(loginPath(env));
-    return true;
-  } catch (error) {
-    if (isMissing(error)) return false;
-    throw error;
-  }
+  return (await unlessMissing(rm(loginPath(env)).then(() => true))) ?? false;
 }

@@ -1,4 +1,5 @@
 import type { Host } from './host.ts';
+import { hintLines } from './render/hints.ts';
 import type { Sources } from './render/issues.ts';
 import { toned, writeJson, writeLines, type Line } from './render/text.ts';
 
@@ -26,6 +27,7 @@ export class Session {
   serviceUrl: string | undefined;
   readonly #cleanUps: (() => Promise<void>)[] = [];
   readonly #warned = new Set<string>();
+  readonly #obstacles: string[] = [];
 
   constructor(host: Host, format: Format) {
     this.host = host;
@@ -66,11 +68,17 @@ export class Session {
     }
   }
 
+  /** Takes note of what stood in the command's way, so that it can end with the options that get past it. */
+  hintAt(obstacles: readonly string[]): void {
+    for (const obstacle of obstacles) this.#obstacles.push(obstacle);
+  }
+
   atClose(cleanUp: () => Promise<void>): void {
     this.#cleanUps.push(cleanUp);
   }
 
   async close(): Promise<void> {
+    if (this.format === 'text') this.note(hintLines([...this.#warned, ...this.#obstacles]));
     for (const cleanUp of this.#cleanUps.toReversed()) await cleanUp();
   }
 }

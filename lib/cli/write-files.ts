@@ -3,7 +3,7 @@ import { chmod, lstat, mkdir, readFile, rename, rm, stat, writeFile } from 'node
 import { dirname, join } from 'node:path';
 import { encodeLike } from '../documents/encoding.ts';
 import { messageOf, PlumblineError } from '../model/error.ts';
-import { invalid, isMissing } from './input/read.ts';
+import { invalid, unlessMissing } from './input/read.ts';
 
 export interface FileWrite {
   /** As the user knows it. */
@@ -41,7 +41,7 @@ export async function writeFiles(writes: readonly FileWrite[]): Promise<void> {
 
 async function stage({ name, path, before, after }: FileWrite, draft: string): Promise<void> {
   if (before === undefined) {
-    if (await exists(path)) throw invalid(`${name} exists already. Nothing was written`);
+    if (await unlessMissing(lstat(path))) throw invalid(`${name} exists already. Nothing was written`);
     await mkdir(dirname(path), { recursive: true });
     return writeFile(draft, after ?? '', { flush: true });
   }
@@ -51,16 +51,6 @@ async function stage({ name, path, before, after }: FileWrite, draft: string): P
   if (after === undefined) return;
   await writeFile(draft, encodeLike(bytes, after), { flush: true, mode: 0o600 });
   await chmod(draft, (await stat(path)).mode);
-}
-
-async function exists(path: string): Promise<boolean> {
-  try {
-    await lstat(path);
-    return true;
-  } catch (error) {
-    if (isMissing(error)) return false;
-    throw error;
-  }
 }
 
 async function naming(name: string, work: Promise<void>): Promise<void> {

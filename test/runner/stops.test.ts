@@ -116,9 +116,7 @@ describe.skipIf(lacksBinary('stopping a runner'))('an apply', () => {
     await lockState(service.services, address, OUTSIDER);
     await goOn();
     const [{ error = '' } = {}] = (await ended).result?.results ?? [];
-    expect(error).toMatch(
-      /is in quarantine.*state quarantine accept \w+ --stack shop --module main.*errored\.tfstate/,
-    );
+    expect(error).toMatch(/is in quarantine.*state quarantine accept \w+ --stack shop`.*errored\.tfstate/);
     const kept = await service.services.table.all(QUARANTINED, quarantineOf(address.stackId));
     expect(kept.find(({ sk }) => error.includes(sk))?.value.summary).toMatchObject({ resources: 3 });
     expect((await stateOf(service)).lock).toMatchObject(OUTSIDER);

@@ -1,4 +1,5 @@
 import { command, group, type Declaration } from '../declare.ts';
+import { linesOf } from '../render/text.ts';
 
 const EXAMPLES = {
   bash: 'eval "$(plumbline completion bash)"  # in ~/.bashrc',
@@ -15,8 +16,7 @@ const scriptFor = (shell: Shell): Declaration =>
     load: async () => {
       const { SCRIPTS } = await import('../completion/scripts.ts');
       const script = SCRIPTS[shell];
-      return (_values, session) =>
-        session.answer({ json: { script }, text: script.split('\n').map((line) => [line]) });
+      return (_values, session) => session.answer({ json: { script }, text: linesOf(script) });
     },
   });
 

@@ -1,8 +1,9 @@
 import { command, restArguments, text, type Values } from '../declare.ts';
+import { moduleOption } from './state.ts';
 
 const execOptions = {
   stack: text('name', 'keep the state of a configuration with `backend "http" {}` in this stack'),
-  module: text('name', "which of the stack's states (default: default)"),
+  module: moduleOption,
   account: text('name', "serve CloudFormation's API, and provision in this CloudAccount"),
   command: restArguments('the program and its arguments, after --'),
 };

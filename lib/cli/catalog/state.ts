@@ -14,13 +14,16 @@ import {
 
 const VERSIONS = [1, 1e9] as const;
 
+export const DEFAULT_MODULE = 'default';
+export const moduleOption = text(
+  'name',
+  `which of the stack's states, like a Module's name (default: ${DEFAULT_MODULE})`,
+);
+
 const stackOptions = { stack: text('name', 'the stack that keeps the state') };
 export type StackOptions = Values<typeof stackOptions>;
 
-const stateOptions = {
-  ...stackOptions,
-  module: text('name', "which of the stack's states (default: default)"),
-};
+const stateOptions = { ...stackOptions, module: moduleOption };
 export type StateOptions = Values<typeof stateOptions>;
 
 // The program has a --version of its own.

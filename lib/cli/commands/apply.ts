@@ -4,7 +4,7 @@ import type { ApplyOptions } from '../catalog/documents.ts';
 import { connectAloud } from '../connection.ts';
 import { confirm } from '../consent.ts';
 import { readDeployment } from '../input/deployment.ts';
-import { STANDARD_INPUT } from '../input/find-files.ts';
+import { STANDARD_INPUT } from '../input/read.ts';
 import { planTitle } from '../render/plan.ts';
 import { carryOut, planAsReviewed, present, requireNoErrors } from '../review.ts';
 import type { Session } from '../session.ts';

@@ -1,6 +1,7 @@
 import { NOTICE_TYPES, type Notice } from '../../contract/oversight.ts';
 import type { ChannelOptions } from '../catalog/oversight.ts';
 import { connect } from '../connection.ts';
+import type { Named } from '../declare.ts';
 import { invalid } from '../input/read.ts';
 import { readSecret, secretSourceOf } from '../input/secrets.ts';
 import { table } from '../render/table.ts';
@@ -53,7 +54,7 @@ export async function list(_options: object, session: Session): Promise<void> {
   session.answer({ json: answer, text });
 }
 
-export async function remove({ name }: { readonly name: string }, session: Session): Promise<void> {
+export async function remove({ name }: Named, session: Session): Promise<void> {
   const { client } = await connect(session);
   const deleted = await client.call('deleteChannel', { params: { name } });
   session.answer({ json: deleted, text: [[`Deleted the channel ${name}.`]] });

@@ -10,11 +10,11 @@ import type { Usage } from '../../cost/usage.ts';
 import type { CostOptions } from '../catalog/cost.ts';
 import { terraformOptions } from '../catalog/terraform-options.ts';
 import { flagOf } from '../declare.ts';
-import { readCostInput, STANDARD_INPUT, type CostInput } from '../input/cost.ts';
-import { ByteBudget, invalid, readText } from '../input/read.ts';
+import { readCostInput, type CostInput } from '../input/cost.ts';
+import { ByteBudget, invalid, readText, STANDARD_INPUT } from '../input/read.ts';
 import { currentPrices } from '../price-cache.ts';
 import { costLines } from '../render/cost.ts';
-import { printable } from '../render/text.ts';
+import { linesOf, printable } from '../render/text.ts';
 import type { Session } from '../session.ts';
 
 const USAGE_BYTES = 2 * 1024 * 1024;
@@ -83,11 +83,7 @@ export async function cost(options: CostOptions, session: Session): Promise<void
     const report = JSON.stringify(infracostJson(projects, { path: root, time: new Date(), warnings }));
     session.host.stdout.write(`${printable(report)}\n`);
   } else if (options.format === 'markdown') {
-    session.show(
-      markdownReport(projects)
-        .split('\n')
-        .map((line) => [line]),
-    );
+    session.show(linesOf(markdownReport(projects)));
   } else {
     session.show(costLines(projects));
   }

@@ -1,4 +1,5 @@
 import type { ExecOptions } from '../catalog/exec.ts';
+import { DEFAULT_MODULE } from '../catalog/state.ts';
 import { connect } from '../connection.ts';
 import { runChild } from '../exec/child.ts';
 import { relayCloudFormation } from '../exec/cloudformation/relay.ts';
@@ -21,7 +22,7 @@ export async function exec(
     throw invalid("exec prints only what its command does. Put that command's options after --");
   const { client } = await connect(session);
   const backend =
-    stack === undefined ? {} : await relayState(session, client, { stack, module: module ?? 'default' });
+    stack === undefined ? {} : await relayState(session, client, { stack, module: module ?? DEFAULT_MODULE });
   const relay = account === undefined ? undefined : await relayCloudFormation(session, client, account);
   const env = { ...session.host.env, ...backend, ...relay?.env };
   session.exitStatus = await runChild(command, { ...session.host, env });

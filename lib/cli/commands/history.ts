@@ -2,7 +2,7 @@ import type { Client } from '../../contract/client.ts';
 import type { DiffOptions } from '../catalog/governance.ts';
 import type { HistoryOptions } from '../catalog/stack.ts';
 import { connect } from '../connection.ts';
-import { newest, olderNote } from '../newest.ts';
+import { newest, olderNote } from '../lists.ts';
 import { changeLines, planLines } from '../render/plan.ts';
 import { resultLines } from '../render/result.ts';
 import { revisionFacts, revisionTable } from '../render/stack.ts';
@@ -20,10 +20,9 @@ export async function history(
 }
 
 async function revisionList(client: Client, stack: string, limit: number): Promise<Answer> {
-  const { items: revisions, older } = await newest(limit, async (query) => {
-    const page = await client.call('listRevisions', { params: { stack }, query });
-    return { ...page, items: page.revisions };
-  });
+  const { items: revisions, older } = await newest('revisions', limit, (query) =>
+    client.call('listRevisions', { params: { stack }, query }),
+  );
   return {
     json: { revisions, next_cursor: older },
     text: [...revisionTable(revisions), ...olderNote(older)],

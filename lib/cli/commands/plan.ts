@@ -12,7 +12,8 @@ import { readDeployment } from '../input/deployment.ts';
 import { invalid } from '../input/read.ts';
 import { failureReport, planReport, type Subject } from '../render/markdown.ts';
 import { planLines, planTitle } from '../render/plan.ts';
-import { BLANK, toned, type Line } from '../render/text.ts';
+import { BLANK, linesOf, toned } from '../render/text.ts';
+import { noteObstacles } from '../review.ts';
 import { EXIT, type Session } from '../session.ts';
 
 type Publish = (subject: Subject, report: Report) => Promise<void>;
@@ -33,16 +34,15 @@ export async function plan(options: PlanOptions, session: Session): Promise<void
     // Left alone, the comment would go on showing the plan of an earlier commit.
     const subject = deployment ?? options;
     const report = failureReport(subject, error);
-    if (inMarkdown) session.show(markdownLines(report));
+    if (inMarkdown) session.show(linesOf(renderReport(report)));
     await publish?.(subject, report).catch((fault: Error) => session.warn([fault.message]));
     throw error;
   }
 
-  session.warn(answer.plan.warnings);
-  session.warn(answer.warnings);
+  noteObstacles(session, answer);
   const report = planReport(deployment, answer, answer.stack && session.linkTo(links.stack(answer.stack)));
   const text = inMarkdown
-    ? markdownLines(report)
+    ? linesOf(renderReport(report))
     : [planTitle(answer), BLANK, ...planLines(answer.plan, session.sources)];
   await publish?.(deployment, report).catch((fault: unknown) => {
     session.show(text);
@@ -51,12 +51,6 @@ export async function plan(options: PlanOptions, session: Session): Promise<void
   const pending = hasChanges(answer.plan) ? EXIT.pending : EXIT.done;
   const refused = answer.plan.summary.error > 0 || denialOf(answer.plan) !== undefined;
   session.answer({ json: answer, text, exit: refused ? EXIT.error : pending });
-}
-
-function markdownLines(report: Report): Line[] {
-  return renderReport(report)
-    .split('\n')
-    .map((line) => [line]);
 }
 
 async function commenter({ file = [] }: PlanOptions, session: Session): Promise<Publish | undefined> {

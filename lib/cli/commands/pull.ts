@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { FileEdit } from '../../export/reconcile.ts';
 import type { PullOptions } from '../catalog/export.ts';
-import { identityOf, isWithin, STANDARD_INPUT } from '../input/find-files.ts';
-import { invalid } from '../input/read.ts';
+import { identityOf, isWithin } from '../input/find-files.ts';
+import { invalid, STANDARD_INPUT } from '../input/read.ts';
 import { diffLines, unifiedDiff } from '../render/file-diff.ts';
 import { BLANK, counted, type Line } from '../render/text.ts';
 import { verdictLines } from '../render/verdicts.ts';

@@ -1,17 +1,12 @@
 import { relative, resolve, sep } from 'node:path';
-import type { Client } from '../../contract/client.ts';
-import type { Stack } from '../../contract/answers.ts';
 import { readLiveState } from '../../contract/live-state.ts';
 import { liveQueryFor, reconcileFiles, type Reconciliation } from '../../export/reconcile.ts';
 import type { SourceFile } from '../../model/desired.ts';
-import { PlumblineError } from '../../model/error.ts';
 import type { ReportOptions } from '../catalog/export.ts';
-import { connect } from '../connection.ts';
-import { readDocuments } from '../input/documents.ts';
+import { connectAloud, unlessNotFound } from '../connection.ts';
+import { readDocuments, stackOf } from '../input/documents.ts';
 import { findFiles, type Root } from '../input/find-files.ts';
-import { invalid } from '../input/read.ts';
 import { sourcesOf } from '../input/sources.ts';
-import { toned } from '../render/text.ts';
 import { verdictLines } from '../render/verdicts.ts';
 import { EXIT, type Session } from '../session.ts';
 
@@ -27,13 +22,13 @@ export async function compare(options: ReportOptions, session: Session): Promise
   const documents = await readDocuments({ ...options, noDeploy: undefined }, session);
   const roots = await findFiles(options.file ?? [], cwd);
   session.sources = sourcesOf(documents);
-  const name = options.stack ?? documents.stackName;
-  if (name !== undefined && options.source !== undefined)
-    throw invalid(`--source is for applies without a stack, and these documents are for ${name}`);
+  const name = stackOf(documents, options);
 
-  const { client, service } = await connect(session);
-  session.note([[toned('faint', `Using ${service}`)]]);
-  const stack = name === undefined ? undefined : await findStack(client, name);
+  const client = await connectAloud(session);
+  const stack =
+    name === undefined
+      ? undefined
+      : await unlessNotFound(client.call('getStack', { params: { stack: name } }));
   if (name !== undefined && stack === undefined) session.warn([`The stack ${name} doesn't exist yet`]);
 
   // A new file goes where the next run will find it.
@@ -51,15 +46,6 @@ export async function compare(options: ReportOptions, session: Session): Promise
   };
   const state = await readLiveState(client, { ...liveQueryFor(input), ownedBy: stack?.name });
   return { ...reconcileFiles({ ...input, ...state }), stack: name, files: documents.files, roots };
-}
-
-async function findStack(client: Client, stack: string): Promise<Stack | undefined> {
-  try {
-    return await client.call('getStack', { params: { stack } });
-  } catch (error) {
-    if (error instanceof PlumblineError && error.code === 'not_found') return undefined;
-    throw error;
-  }
 }
 
 export async function report(options: ReportOptions, session: Session): Promise<void> {

@@ -1,11 +1,12 @@
-import { pages } from '../../contract/client.ts';
 import { links } from '../../contract/links.ts';
 import type { StackSettings } from '../../model/stack.ts';
 import type { NewStackOptions, SettingOptions, StackChangeOptions } from '../catalog/stack.ts';
 import { connect } from '../connection.ts';
+import type { Named } from '../declare.ts';
 import { parseWindow } from '../freeze-windows.ts';
 import { invalid } from '../input/read.ts';
 import { readVariables } from '../input/variables.ts';
+import { wholeList } from '../lists.ts';
 import { linkLines } from '../render/link.ts';
 import { stackFacts, stackTable } from '../render/stack.ts';
 import { table } from '../render/table.ts';
@@ -25,22 +26,15 @@ function settingsOf(options: SettingOptions): Partial<StackSettings> {
 
 export async function list(_options: object, session: Session): Promise<void> {
   const { client } = await connect(session);
-  const stacks = [];
-  for await (const page of pages((cursor) => client.call('listStacks', { query: { cursor } })))
-    stacks.push(...page.stacks);
+  const stacks = await wholeList('stacks', (query) => client.call('listStacks', { query }));
   session.answer({ json: { stacks }, text: stackTable(stacks) });
 }
 
-export async function show({ name }: { readonly name: string }, session: Session): Promise<void> {
+export async function show({ name }: Named, session: Session): Promise<void> {
   const { client } = await connect(session);
   const params = { stack: name };
   const stack = await client.call('getStack', { params });
-  const resources = [];
-  for await (const page of pages((cursor) =>
-    client.call('listOwned', { params, query: { cursor, limit: 1000 } }),
-  )) {
-    resources.push(...page.resources);
-  }
+  const resources = await wholeList('resources', (query) => client.call('listOwned', { params, query }));
   const owned = table(
     resources,
     {

@@ -8,8 +8,8 @@ import type {
   UnlockOptions,
 } from '../catalog/state.ts';
 import { confirm } from '../consent.ts';
-import { ByteBudget, invalid, readText, wellEncoded } from '../input/read.ts';
-import { diffLines, nowAt } from '../render/state.ts';
+import { ByteBudget, invalid, readText, STANDARD_INPUT, wellEncoded } from '../input/read.ts';
+import { nowAt, stateDiffLines } from '../render/state.ts';
 import { counted, toned } from '../render/text.ts';
 import type { Session } from '../session.ts';
 import { reachState } from './state-target.ts';
@@ -17,7 +17,7 @@ import { reachState } from './state-target.ts';
 export async function push(options: PushOptions, session: Session): Promise<void> {
   const { file } = options;
   const { cwd, stdin } = session.host;
-  const [source, name] = file === '-' ? [stdin, 'Standard input'] : [resolve(cwd, file), file];
+  const [source, name] = file === STANDARD_INPUT ? [stdin, 'Standard input'] : [resolve(cwd, file), file];
   const content = wellEncoded(
     await readText(source, name, new ByteBudget(LIMITS.stateBytes, 'a state')),
     name,
@@ -32,7 +32,9 @@ export async function restore(options: RestoreOptions, session: Session): Promis
   const { number: version, yes } = options;
   const { versions } = await client.call('listStateVersions', { params, query: { limit: 1 } });
   const current = versions[0]?.version;
-  session.show(diffLines(await client.call('diffState', { params, query: { from: current, to: version } })));
+  session.show(
+    stateDiffLines(await client.call('diffState', { params, query: { from: current, to: version } })),
+  );
   await confirm(session.host, {
     text: `Restore version ${version}? It changes the state, and no resource.`,
     yes,

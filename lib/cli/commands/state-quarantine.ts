@@ -1,17 +1,14 @@
-import { pages } from '../../contract/client.ts';
-import type { QuarantinedState } from '../../contract/states.ts';
 import { compareText } from '../../model/json.ts';
 import type { DecisionOptions, EntryOptions, InspectionOptions, StackOptions } from '../catalog/state.ts';
 import { confirm } from '../consent.ts';
+import { wholeList } from '../lists.ts';
 import { entryLines, nowAt, quarantineLines } from '../render/state.ts';
 import type { Session } from '../session.ts';
 import { printContent, reachStack } from './state-target.ts';
 
 export async function list(options: StackOptions, session: Session): Promise<void> {
   const { client, params } = await reachStack(options, session);
-  const entries: QuarantinedState[] = [];
-  for await (const page of pages((cursor) => client.call('listQuarantine', { params, query: { cursor } })))
-    entries.push(...page.quarantined);
+  const entries = await wholeList('quarantined', (query) => client.call('listQuarantine', { params, query }));
   const quarantined = entries.toSorted((a, b) => compareText(b.created_at, a.created_at));
   session.answer({ json: { quarantined }, text: quarantineLines(quarantined) });
 }

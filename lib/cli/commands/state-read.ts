@@ -1,5 +1,3 @@
-import { pages } from '../../contract/client.ts';
-import type { StateStatus } from '../../contract/states.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { outputText } from '../../model/module.ts';
 import type {
@@ -11,12 +9,12 @@ import type {
   VersionOptions,
 } from '../catalog/state.ts';
 import { invalid } from '../input/read.ts';
-import { newest, olderNote } from '../newest.ts';
+import { newest, olderNote, wholeList } from '../lists.ts';
 import {
-  diffLines,
   instanceLines,
   instanceTitle,
   outputLines,
+  stateDiffLines,
   statusLines,
   versionLines,
 } from '../render/state.ts';
@@ -26,9 +24,7 @@ import { printContent, reachStack, reachState } from './state-target.ts';
 
 export async function status(options: StackOptions, session: Session): Promise<void> {
   const { client, params } = await reachStack(options, session);
-  const states: StateStatus[] = [];
-  for await (const page of pages((cursor) => client.call('listStates', { params, query: { cursor } })))
-    states.push(...page.states);
+  const states = await wholeList('states', (query) => client.call('listStates', { params, query }));
   session.answer({ json: { states }, text: statusLines(states) });
 }
 
@@ -62,10 +58,9 @@ export async function outputs(options: OutputOptions, session: Session): Promise
 
 export async function versions(options: VersionOptions, session: Session): Promise<void> {
   const { client, params } = await reachState(options, session);
-  const { items, older } = await newest(options.limit ?? 20, async (query) => {
-    const page = await client.call('listStateVersions', { params, query });
-    return { ...page, items: page.versions };
-  });
+  const { items, older } = await newest('versions', options.limit ?? 20, (query) =>
+    client.call('listStateVersions', { params, query }),
+  );
   session.answer({
     json: { versions: items, next_cursor: older },
     text: [...versionLines(items), ...olderNote(older)],
@@ -78,7 +73,7 @@ export async function diff(options: DiffOptions, session: Session): Promise<void
   const answer = await client.call('diffState', { params, query: { from, to, sensitive } });
   session.answer({
     json: answer,
-    text: [[toned('strong', `From version ${answer.from} to ${answer.to}`)], ...diffLines(answer)],
+    text: [[toned('strong', `From version ${answer.from} to ${answer.to}`)], ...stateDiffLines(answer)],
   });
 }
 

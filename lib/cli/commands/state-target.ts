@@ -1,7 +1,8 @@
 import type { Client } from '../../contract/client.ts';
-import type { StackOptions, StateOptions } from '../catalog/state.ts';
+import { DEFAULT_MODULE, type StackOptions, type StateOptions } from '../catalog/state.ts';
 import { connect } from '../connection.ts';
 import { invalid } from '../input/read.ts';
+import { linesOf } from '../render/text.ts';
 import type { Session } from '../session.ts';
 
 export async function reachStack(
@@ -17,19 +18,12 @@ export async function reachState(
   session: Session,
 ): Promise<{ client: Client; params: { stack: string; module: string } }> {
   const { client, params } = await reachStack(options, session);
-  return { client, params: { ...params, module: options.module ?? 'default' } };
+  return { client, params: { ...params, module: options.module ?? DEFAULT_MODULE } };
 }
 
 /** Into a file or a pipe the text goes exactly as it is stored. */
 export function printContent(session: Session, answer: { readonly content: string }): void {
   const { stdout } = session.host;
   if (session.format === 'text' && !stdout.isTTY) stdout.write(answer.content);
-  else
-    session.answer({
-      json: answer,
-      text: answer.content
-        .trimEnd()
-        .split(/\r?\n/)
-        .map((line) => [line]),
-    });
+  else session.answer({ json: answer, text: linesOf(answer.content.trimEnd()) });
 }

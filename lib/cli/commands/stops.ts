@@ -1,13 +1,10 @@
 import { untilEnded } from '../../contract/polling.ts';
 import type { CancelOptions, PinOptions } from '../catalog/governance.ts';
 import { connect } from '../connection.ts';
+import type { Named } from '../declare.ts';
 import { invalid } from '../input/read.ts';
 import { toned } from '../render/text.ts';
 import type { Session } from '../session.ts';
-
-interface Named {
-  readonly name: string;
-}
 
 export async function pin({ name, revision }: PinOptions, session: Session): Promise<void> {
   const { client } = await connect(session);

@@ -3,12 +3,11 @@ import type { Client } from '../../contract/client.ts';
 import type { Sync, SyncRequest, SyncStatus } from '../../contract/routes/sync.ts';
 import { PlumblineError } from '../../model/error.ts';
 import type { RunSyncOptions, SyncOptions } from '../catalog/sync.ts';
-import { connect } from '../connection.ts';
+import { connect, unlessNotFound } from '../connection.ts';
+import type { Named } from '../declare.ts';
 import { invalid } from '../input/read.ts';
 import { syncFacts } from '../render/sync.ts';
 import { EXIT, type ExitStatus, type Session } from '../session.ts';
-
-type Named = { readonly name: string };
 
 const LONGEST_WAIT_FOR_A_CHECK_MS = 20 * 60_000;
 const EXIT_BY_STATE: Readonly<Record<string, ExitStatus>> = {
@@ -28,12 +27,10 @@ function report(session: Session, sync: Sync, state?: string): void {
 export async function set({ name, ...options }: SyncOptions, session: Session): Promise<void> {
   const { client } = await connect(session);
   const params = { stack: name };
-  // The service replaces the configuration whole.
+  // First, so that a stack that is missing isn't taken for one with no sync.
   await client.call('getStack', { params });
-  const before = await client.call('getSync', { params }).catch((error: unknown) => {
-    if (error instanceof PlumblineError && error.code === 'not_found') return undefined;
-    throw error;
-  });
+  // The service replaces the configuration whole.
+  const before = await unlessNotFound(client.call('getSync', { params }));
   const url = options.repo ?? before?.config.repo_url;
   if (url === undefined) throw invalid('Name the repository with --repo');
   const changes: Partial<SyncRequest> = {

@@ -1,6 +1,7 @@
 import type { TrustRule } from '../../contract/oversight.ts';
 import type { TrustOptions } from '../catalog/oversight.ts';
 import { connect, type Connection } from '../connection.ts';
+import type { Named } from '../declare.ts';
 import { grantText, parseGrant } from '../grants.ts';
 import { invalid } from '../input/read.ts';
 import { table } from '../render/table.ts';
@@ -73,7 +74,7 @@ export async function list(_options: object, session: Session): Promise<void> {
   session.answer({ json: answer, text: ruleTable(answer.rules) });
 }
 
-export async function remove({ name }: { readonly name: string }, session: Session): Promise<void> {
+export async function remove({ name }: Named, session: Session): Promise<void> {
   const { client } = await connect(session);
   const deleted = await client.call('deleteTrustRule', { params: { name } });
   session.answer({ json: deleted, text: [[`Deleted the trust rule ${name}.`]] });

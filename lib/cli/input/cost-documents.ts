@@ -8,8 +8,8 @@ import { terraformOnly, type TerraformFlags } from '../catalog/terraform-options
 import { counted } from '../render/text.ts';
 import type { Session } from '../session.ts';
 import { readDocuments } from './documents.ts';
-import { findFiles, STANDARD_INPUT } from './find-files.ts';
-import { ByteBudget, readText } from './read.ts';
+import { findFiles } from './find-files.ts';
+import { ByteBudget, readText, STANDARD_INPUT } from './read.ts';
 import { sourcesOf } from './sources.ts';
 import { readVariables } from './variables.ts';
 

@@ -11,10 +11,9 @@ import { likelyCause } from '../../documents/slips.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { TerraformFlags } from '../catalog/terraform-options.ts';
 import type { Session } from '../session.ts';
-import { ByteBudget, invalid, reading, readText } from './read.ts';
+import { ByteBudget, invalid, reading, readText, STANDARD_INPUT } from './read.ts';
 
 const FILE_BYTES = 256 * 1024 * 1024;
-export const STANDARD_INPUT = '-';
 
 /** Resources to price, or the costs that an earlier run printed. */
 export type CostInput =

@@ -2,7 +2,7 @@ import type { Deployment } from '../../contract/deployment.ts';
 import { consentOptions, type DeploymentOptions } from '../catalog/documents.ts';
 import { flagOf } from '../declare.ts';
 import type { Session } from '../session.ts';
-import { readDocuments } from './documents.ts';
+import { readDocuments, stackOf } from './documents.ts';
 import { gitMetadata } from './git-metadata.ts';
 import { invalid } from './read.ts';
 import { parseSecretOptions, readSecret } from './secrets.ts';
@@ -30,15 +30,13 @@ export async function readDeployment(options: DeploymentOptions, session: Sessio
     no_deploy: options.noDeploy,
     continue_on_error: options.continueOnError,
   };
-  const stack = options.stack ?? documents.stackName;
+  const stack = stackOf(documents, options);
   if (stack === undefined) {
     const consent = Object.keys(consentOptions).find((key) => key in options);
     if (consent !== undefined)
       throw invalid(`${flagOf(consent)} needs a stack: give --stack, or a Stack document`);
     return { ...request, source: options.source };
   }
-  if (options.source !== undefined)
-    throw invalid(`--source is for applies without a stack, and these documents are for ${stack}`);
   return {
     ...request,
     ...(await gitMetadata(session.host.env, documents.folder)),

@@ -8,9 +8,9 @@ import type { SourceFile } from '../../model/desired.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { DocumentOptions } from '../catalog/documents.ts';
 import type { Session } from '../session.ts';
-import { findFiles, identityOf, isWithin, STANDARD_INPUT, type FoundFile, type Root } from './find-files.ts';
+import { findFiles, identityOf, isWithin, type FoundFile, type Root } from './find-files.ts';
 import { moduleTree } from './module-tree.ts';
-import { ByteBudget, invalid, isMissing, reading, readText } from './read.ts';
+import { ByteBudget, invalid, reading, readText, STANDARD_INPUT, unlessMissing } from './read.ts';
 import { readVariables } from './variables.ts';
 
 export interface DocumentSet {
@@ -128,13 +128,19 @@ export async function readDocuments(
   };
 }
 
+/** The stack that the documents are for, if they are for one. */
+export function stackOf(
+  { stackName }: DocumentSet,
+  { stack = stackName, source }: { readonly stack?: string; readonly source?: string },
+): string | undefined {
+  if (stack !== undefined && source !== undefined)
+    throw invalid(`--source is for applies without a stack, and these documents are for ${stack}`);
+  return stack;
+}
+
 /** A path that leads nowhere is left for validation, which reports it at its line. */
 async function findComposeFile({ folder }: Root, name: string): Promise<string | undefined> {
-  const finding = realpath(join(folder, name)).catch((error: unknown) => {
-    if (isMissing(error)) return undefined;
-    throw error;
-  });
-  const path = await reading(name, finding);
+  const path = await reading(name, unlessMissing(realpath(join(folder, name))));
   if (path !== undefined && !isWithin(await identityOf(folder), path)) {
     throw invalid(`The compose file ${name} is a link that leads out of ${folder}`);
   }

@@ -4,9 +4,7 @@ import { isDocumentName, isPassedOver } from '../../documents/file-choice.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { compareText } from '../../model/json.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { ByteBudget, invalid, reading } from './read.ts';
-
-export const STANDARD_INPUT = '-';
+import { ByteBudget, invalid, reading, STANDARD_INPUT } from './read.ts';
 
 export interface FoundFile {
   /** As the user knows it, with forward slashes. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Tree } from '../../documents/modules/gather.ts';
 import { compareText } from '../../model/json.ts';
 import { isWithin } from './find-files.ts';
-import { invalid, isMissing, reading, type ByteBudget } from './read.ts';
+import { invalid, reading, unlessMissing, type ByteBudget } from './read.ts';
 
 interface Bounds {
   /** Nothing is read from outside these folders, whatever a module or a link says. */
@@ -24,10 +24,7 @@ export function moduleTree(folder: string, { within, withheld, budget }: Bounds)
   }
 
   async function list(path: string): ReturnType<Tree['list']> {
-    const names = await readdir(join(folder, path)).catch((error: unknown) => {
-      if (isMissing(error)) return undefined;
-      throw error;
-    });
+    const names = await unlessMissing(readdir(join(folder, path)));
     if (names === undefined) return undefined;
     const real = await locate(path);
     // An editor's lock file is a hidden link that leads nowhere.

@@ -4,13 +4,25 @@ import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { findDamage, lineAt } from '../../documents/slips.ts';
 import { messageOf, PlumblineError } from '../../model/error.ts';
+import { hasCode } from '../../store/files.ts';
+
+/** In place of a path. */
+export const STANDARD_INPUT = '-';
 
 export function invalid(message: string): PlumblineError {
   return new PlumblineError('invalid_request', message);
 }
 
 export function isMissing(error: unknown): boolean {
-  return error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'ENOTDIR');
+  return hasCode(error, 'ENOENT') || hasCode(error, 'ENOTDIR');
+}
+
+/** Gives `undefined` where the path leads nowhere. */
+export function unlessMissing<Value>(work: Promise<Value>): Promise<Value | undefined> {
+  return work.catch((error: unknown) => {
+    if (isMissing(error)) return undefined;
+    throw error;
+  });
 }
 
 /** Turns a failure of the file system into a refusal that names the path as the user knows it. */

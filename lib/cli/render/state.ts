@@ -79,7 +79,7 @@ export function outputLines(outputs: readonly StateOutput[]): Line[] {
   ]);
 }
 
-export function diffLines({ resources, outputs }: StateDiff): Line[] {
+export function stateDiffLines({ resources, outputs }: StateDiff): Line[] {
   if (resources.length + outputs.length === 0) return [['No resource or output differs.']];
   return [
     ...resources.flatMap(({ name, action, fields = [] }) => [
@@ -120,6 +120,6 @@ export function entryLines(entry: Output<'getQuarantined'>): Line[] {
       Serial: serial,
     }),
     BLANK,
-    ...(diff ? diffLines(diff) : [['It is not a readable state. Pull it, mend it, and push it.']]),
+    ...(diff ? stateDiffLines(diff) : [['It is not a readable state. Pull it, mend it, and push it.']]),
   ];
 }

@@ -3,7 +3,7 @@ import { printable, toned, type Line } from './text.ts';
 type Cell = string | number | undefined;
 
 /** Lines up cells in columns. A missing value shows as `-`. */
-export function columns(rows: readonly (readonly Cell[])[]): string[] {
+function columns(rows: readonly (readonly Cell[])[]): string[] {
   const texts = rows.map((row) => row.map((cell) => printable(String(cell ?? '-'))));
   const widths: number[] = [];
   for (const row of texts) {

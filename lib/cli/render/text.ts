@@ -27,6 +27,10 @@ export function toned(tone: Tone, text: string): Span {
   return { tone, text };
 }
 
+export function linesOf(text: string): Line[] {
+  return text.split(/\r?\n/).map((line) => [line]);
+}
+
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 

@@ -18,10 +18,14 @@ export function verdictLines(verdicts: readonly Verdict[]): Line[] {
   const totals = Object.keys(TONES).map(
     (action) => `${verdicts.filter((verdict) => verdict.action === action).length} ${action}`,
   );
-  return [...verdicts.flatMap(linesOf), BLANK, [toned('strong', 'Verdicts: '), `${totals.join(', ')}.`]];
+  return [
+    ...verdicts.flatMap(resourceLines),
+    BLANK,
+    [toned('strong', 'Verdicts: '), `${totals.join(', ')}.`],
+  ];
 }
 
-function linesOf(verdict: Verdict): Line[] {
+function resourceLines(verdict: Verdict): Line[] {
   const { key = '(encrypted)', action, reason, fields = [], skipped = [] } = verdict;
   const place = placeText(verdict);
   // The reason of a skip is that of its first path, when it has paths.

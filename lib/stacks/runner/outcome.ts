@@ -24,9 +24,9 @@ export async function outcomeOf(
 ): Promise<Outcome> {
   const { failure, quarantined, unsettled } = ending;
   if (failure === undefined) return applied(engine, call);
-  const { stack, module } = call.state;
+  const { stack } = call.state;
   if (quarantined !== undefined) {
-    const accept = `plumbline state quarantine accept ${quarantined} --stack ${stack} --module ${module}`;
+    const accept = `plumbline state quarantine accept ${quarantined} --stack ${stack}`;
     const message = `The state could not be stored, and is in quarantine. Before you plan again, run \`${accept}\`. ${failure.message}`;
     return { status: 'refused', code: failure.code, message };
   }

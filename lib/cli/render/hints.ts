@@ -1,0 +1,25 @@
+import { toned, type Line } from './text.ts';
+
+/** The service words a remedy in the API's names, since it can't know who asks. These are the command line's. */
+const SPELLINGS: Readonly<Record<string, string>> = {
+  adopt: '--adopt',
+  allow_mass_prune: '--allow-mass-prune',
+  allow_weaken: '--allow-weaken',
+  confirm_destroy: '--confirm-destroy STACK',
+  continue_on_error: '--continue-on-error',
+  delete_data: '--delete-data',
+  no_deploy: '--no-deploy',
+  supersede: '--supersede',
+  allow_modules: '`plumbline stack set STACK --allow-modules`',
+  allow_prune: '`plumbline stack set STACK --allow-prune`',
+  cloud_accounts: '`plumbline stack set STACK --cloud-account NAME`',
+  drift_policy: '`plumbline stack set STACK --drift-policy warn|lock`',
+};
+
+/** A line for each of those names that the messages hold as a word of its own. */
+export function hintLines(messages: readonly string[]): Line[] {
+  const words = new Set(messages.flatMap((message) => message.split(/[\s,;:]+/)));
+  return Object.entries(SPELLINGS)
+    .filter(([name]) => words.has(name))
+    .map(([name, spelling]) => [toned('faint', 'Hint: '), `on the command line, ${name} is ${spelling}`]);
+}
