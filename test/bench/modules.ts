@@ -6,6 +6,7 @@ import { BASE_ENV, CLI, inScratch, median, seconds, timed, withService, type Fig
 
 const RUNS = 5;
 const SIZES = [10, 1000];
+const MOST_ADDED_MS = 2000;
 
 const DOCUMENT = 'version: 1\nkind: Module\nmetadata: { name: main }\nspec: { path: main }\n';
 /** Each word changes every resource. */
@@ -96,6 +97,7 @@ async function benchSize(folder: string, tofu: string, size: number): Promise<Fi
     figures.push({
       name: `${phase} of ${size} updates`,
       value: `${seconds(ourTime)}; tofu alone ${seconds(ownTime)}; added ${seconds(ourTime - ownTime)}; spent outside tofu ${seconds(outside)}`,
+      aim: { text: `under ${seconds(MOST_ADDED_MS)} added`, holds: ourTime - ownTime < MOST_ADDED_MS },
     });
   }
   return figures;
