@@ -13,12 +13,11 @@ import {
 } from '../plan/cloud/lowerings/template-resource.ts';
 import type { Engine } from '../stacks/engine.ts';
 import { CloudFormationError } from './error.ts';
-import type { Documents, Face, Source } from './records/deployment.ts';
+import type { Documents, Face, Findings, Source } from './records/deployment.ts';
 import { readExports } from './records/exports.ts';
 import { plumblineName, type TemplateStack } from './records/stack-record.ts';
 import { compile } from './template/compile.ts';
 import type { Capability, Compiled, CompiledResource } from './template/compiled.ts';
-import { withTags } from './template/resource-types.ts';
 import type { Template } from './template/template.ts';
 
 type Stack = Pick<TemplateStack, 'id' | 'arn' | 'account' | 'name'>;
@@ -29,6 +28,8 @@ export interface Sent {
   readonly template: Template;
   readonly source: Source;
   readonly face: Face;
+  /** What compiling found for the deployment that the stack has. */
+  readonly earlier: Findings | undefined;
 }
 
 /** Answers from the account, or gives nothing if it can't be asked. */
@@ -40,7 +41,7 @@ export async function compileDeployment(
   sent: Sent,
   inquire: Inquiry,
 ): Promise<{ face: Face; documents: Documents } | undefined> {
-  const { stack, account, template, source, face } = sent;
+  const { stack, account, template, source, face, earlier } = sent;
   const facts = {
     parameters: new Map<string, string | null>(),
     exports: new Map<string, string | null>(),
@@ -51,17 +52,20 @@ export async function compileDeployment(
   for (let told = await inquire({ parameters: [], regions: [] }); told;) {
     const { accountId } = told;
     for (const [name, value] of told.parameters) facts.parameters.set(name, value);
-    for (const [region, zones] of told.zones) facts.zones.set(region, zones);
+    // A zone keeps its place, or an outage or a new zone would move subnets, and replace all that is in them.
+    for (const [region, zones] of told.zones)
+      facts.zones.set(region, [...new Set([...(own(earlier?.zones, region) ?? []), ...zones])]);
     const { compiled, lacking } = compile(template, {
-      parameters: Object.entries(source.values).map(([key, value]) => ({ key, value })),
+      values: new Map(Object.entries(source.values)),
       pseudo: { accountId, region: account.region, stackName: stack.name, stackId: stack.arn },
+      tags: face.tags,
       facts,
       addressOf: (path) => templateResourceAddress(plumblineName(stack), path),
       secretOf: (path, value) => keepSecret(engine, stack, secrets, path, value),
     });
     if (compiled) {
       requireCapabilities(compiled.capabilities, face.capabilities);
-      const documents = documentsOf(sent, compiled, secrets);
+      const documents = documentsOf(stack, compiled, secrets);
       const { outputs, parameters, nestedStacks, warnings } = compiled;
       const whole = [documents, outputs, parameters, nestedStacks, source.values, template.metadata];
       const findings = {
@@ -111,12 +115,12 @@ function keepSecret(
   return lookup('stored-secret', name, keyring.fingerprint(value, salt));
 }
 
-function documentsOf(sent: Sent, { resources }: Compiled, secrets: ReadonlyMap<string, string>): Documents {
+function documentsOf(stack: Stack, { resources }: Compiled, secrets: ReadonlyMap<string, string>): Documents {
   const callless = new Set(
     resources.flatMap(({ type, logicalId }) => (type === CDK_METADATA ? logicalId : [])),
   );
   const desired = resources
-    .map((resource) => desiredOf(sent, resource, callless))
+    .map((resource) => desiredOf(stack, resource, callless))
     .toSorted((a, b) => compareText(a.key, b.key));
   const used = new Set(
     desired
@@ -129,18 +133,14 @@ function documentsOf(sent: Sent, { resources }: Compiled, secrets: ReadonlyMap<s
   return { desired, secrets: Object.fromEntries([...secrets].filter(([name]) => used.has(name))) };
 }
 
-function desiredOf(
-  { stack, face }: Sent,
-  resource: CompiledResource,
-  callless: ReadonlySet<string>,
-): Desired {
+function desiredOf(stack: Stack, resource: CompiledResource, callless: ReadonlySet<string>): Desired {
   const { logicalId: name, type, properties, metadata, deletionPolicy, updateReplacePolicy } = resource;
   const address = { kind: 'TemplateResource', scope: plumblineName(stack), name } as const;
   const dependsOn = resource.dependsOn.filter((other) => !callless.has(other)).toSorted();
   const checked = checkSpec(address, {
     account: stack.account,
     type,
-    properties: withTags(type, properties, face.tags),
+    properties,
     metadata,
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     deletionPolicy,

@@ -77,6 +77,27 @@ withMoto('a CloudFormation stack at the gate', (moto) => {
       expect(Object.keys(await valuesIn(moto))).toHaveLength(2);
     });
 
+    it('holds a rollback that is asked for later, and stays as it was if that is rejected', async () => {
+      const { cfn, create, update, after, stack, call, approve, setAccount } = await installTemplates(moto);
+      const app = { StackName: 'app' };
+      const failing = one('one', { Kept: parameter('/kept'), Broken: broken('Kept') });
+      await create(one('one'));
+      await update(failing, { DisableRollback: true });
+      await setAccount({ approval: 'destructive' });
+
+      expect((await after(cfn.RollbackStack(app))).StackStatusReason).toContain(`approve ${NAME} 3`);
+      const rejection = call('reject', { params: { ...params, revision: 3 }, body: { reason: 'in use' } });
+      expect((await after(rejection)).StackStatus).toBe('UPDATE_FAILED');
+      expect((await cfn.GetTemplate(app)).TemplateBody).toBe(failing);
+      expect(await valuesIn(moto)).toEqual({ '/a': 'one', '/kept': 'one' });
+
+      await after(cfn.RollbackStack(app));
+      await approve(4, NAME);
+      expect((await stack()).StackStatus).toBe('UPDATE_ROLLBACK_COMPLETE');
+      expect((await cfn.GetTemplate(app)).TemplateBody).toBe(one('one'));
+      expect(await valuesIn(moto)).toEqual({ '/a': 'one' });
+    });
+
     it('changes nothing when it is rejected or nobody decides, and says why', async () => {
       const service = await installTemplates(moto);
       const { create, update, remove, after, news, call, clock, tick, aws } = service;
@@ -217,6 +238,30 @@ withMoto('a CloudFormation stack at the gate', (moto) => {
     });
     expect((await update(one('two'))).StackStatus).toBe('UPDATE_COMPLETE');
   });
+
+  it.each(['GetParameters', 'DeleteParameters'])(
+    'hides a secret that AWS quotes in answer to %s, which did not send it',
+    async (action) => {
+      const { create, remove, news, aws } = await installTemplates(moto);
+      await new SecretsManager({ endpoint: moto.endpoint }).createSecret({
+        Name: 'key',
+        SecretString: 'zebra-1',
+      });
+      const body = template(
+        { A: parameter('/a', { 'Fn::Sub': '${Secret} {{resolve:secretsmanager:key}}' }) },
+        { Parameters: { Secret: { Type: 'String', NoEcho: true } } },
+      );
+      aws.intercept = refusing(action, 'It holds zebra-1 and zebra-2');
+      const { StackId } = await create(body, {
+        Parameters: given({ Secret: 'zebra-2' }),
+        DisableRollback: true,
+      });
+      if (action === 'DeleteParameters') await remove();
+      const told = JSON.stringify(await news(StackId));
+      expect(told).toContain('It holds');
+      expect(told).not.toContain('zebra');
+    },
+  );
 
   it('keeps NoEcho values and dynamic references out of all that is shown, logged or stored unsealed', async () => {
     const service = await installTemplates(moto);

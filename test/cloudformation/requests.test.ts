@@ -144,6 +144,32 @@ withMoto('requests on CloudFormation stacks', (moto) => {
     expect(await valuesIn(moto)).toMatchObject({ '/a': 'two in 123456789012' });
   });
 
+  it('lists every zone, and keeps each in its place when it is impaired', async () => {
+    const { create, update, aws } = await installTemplates(moto);
+    const body = (more = {}) =>
+      template({ A: parameter('/a', { 'Fn::Join': [' ', { 'Fn::GetAZs': '' }] }), ...more });
+    const zones = Array.from('abcdef', (letter) => `us-east-1${letter}`).join(' ');
+    await create(body());
+    aws.intercept = async (_, forward) => {
+      const { status, body: answer } = await forward();
+      return { status, body: answer.toString().replace('<zoneState>available', '<zoneState>impaired') };
+    };
+    await update(body({ B: parameter('/b') }));
+    await create(template({ C: parameter('/c', { 'Fn::Select': [0, { 'Fn::GetAZs': '' }] }) }), {
+      StackName: 'new',
+    });
+    expect(await valuesIn(moto)).toEqual({ '/a': zones, '/b': 'one', '/c': 'us-east-1b' });
+  });
+
+  it('tells in its last event what it did not act on', async () => {
+    const { create, news } = await installTemplates(moto);
+    await create(template({ A: parameter('/a', 'one', { UpdatePolicy: { Rolling: true } }) }));
+    expect((await news()).at(-1)).toMatchObject({
+      ResourceStatus: 'CREATE_COMPLETE',
+      ResourceStatusReason: expect.stringContaining('The UpdatePolicy of A is not acted on'),
+    });
+  });
+
   it('describes templates, stacks and resources, and a deleted stack by its id', async () => {
     const { cfn, create, remove } = await installTemplates(moto);
     const described = {

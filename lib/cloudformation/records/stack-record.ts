@@ -38,7 +38,7 @@ export interface Operation {
   readonly retainExceptOnCreate?: boolean;
   /** Logical paths that a deletion retains, or that a rollback skips. */
   readonly spared?: readonly string[];
-  /** What a deletion returns to, if it is refused before it has touched anything. */
+  /** Of a deletion or a rollback that was asked for: what it returns to, if it is refused before it has touched anything. */
   readonly formerStatus?: StackStatus;
   /** What the stack keeps if the stage fails before it has touched anything, as it does with a mistyped role. */
   readonly formerRole?: string;

@@ -24,7 +24,6 @@ import { beginOperation, isRepeat, requireUpdatable, standingOrDraft, withJob } 
 import { requireOnAccount, type Call } from './caller.ts';
 import { findStack, requireStack, rootOf } from './lookup.ts';
 import { breach, clientToken, newName, oneOf, required } from './members.ts';
-import { ON_FAILURE } from './operations.ts';
 import { cursorIn, PAGE_SIZE, pageOf, tokenFor } from './paging.ts';
 import { checkDeployment, roleOf, type Fetched } from './sent-template.ts';
 import { parametersOf, tagsOf } from './stacks.ts';
@@ -45,7 +44,7 @@ export async function createChangeSet(
   const name = newName('ChangeSetName', input.ChangeSetName);
   const token = input.ClientToken && required('ClientToken', input.ClientToken);
   const creates = oneOf('ChangeSetType', input.ChangeSetType, ['CREATE', 'UPDATE']) === 'CREATE';
-  const onFailure = oneOf('OnStackFailure', input.OnStackFailure, ON_FAILURE);
+  const onFailure = input.OnStackFailure;
   if (onFailure === 'DELETE' && !creates)
     throw invalid('OnStackFailure can be DELETE only when ChangeSetType is CREATE');
   if ((input.Description?.length ?? 0) > LONGEST_DESCRIPTION)

@@ -9,10 +9,8 @@ import { undoStage } from '../work/next-status.ts';
 import { beginOperation, isRepeat, requireUpdatable, standingOrDraft, wrongState } from './begin.ts';
 import type { Call } from './caller.ts';
 import { findStack, requireStack, rootOf } from './lookup.ts';
-import { breach, clientToken, newName, oneOf } from './members.ts';
+import { breach, clientToken, newName } from './members.ts';
 import { checkDeployment, roleOf, type Fetched } from './sent-template.ts';
-
-export const ON_FAILURE = ['DO_NOTHING', 'ROLLBACK', 'DELETE'] as const;
 
 async function standingOf(call: Call, reference: string | undefined): Promise<Standing> {
   return rootOf(await requireStack(call, 'apply', reference));
@@ -30,7 +28,7 @@ export async function createStack(
     throw new CloudFormationError('AlreadyExistsException', `Stack [${stack.name}] already exists`);
   if (input.DisableRollback && input.OnFailure)
     throw invalid('Either DisableRollback or OnFailure can be specified, but not both.');
-  const onFailure = input.DisableRollback ? 'DO_NOTHING' : oneOf('OnFailure', input.OnFailure, ON_FAILURE);
+  const onFailure = input.DisableRollback ? 'DO_NOTHING' : input.OnFailure;
   await beginOperation(call, standing, {
     action: 'CreateStack',
     operation: { stage: 'create', token, onFailure, retainExceptOnCreate: input.RetainExceptOnCreate },
@@ -108,11 +106,13 @@ export async function rollbackStack(
     throw wrongState(stack, 'rolled back');
   await beginOperation(call, standing, {
     action: 'RollbackStack',
-    operation: { stage: undoStage(stack), token, retainExceptOnCreate: input.RetainExceptOnCreate },
-    changes: {
-      role: roleOf(call, stack, input.RoleARN),
-      deployment: stack.stable?.deployment ?? stack.deployment,
+    operation: {
+      stage: undoStage(stack),
+      token,
+      retainExceptOnCreate: input.RetainExceptOnCreate,
+      formerStatus: stack.status,
     },
+    changes: { role: roleOf(call, stack, input.RoleARN) },
   });
   return { StackId: stack.arn };
 }

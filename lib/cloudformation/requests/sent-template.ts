@@ -7,10 +7,11 @@ import { invalid } from '../error.ts';
 import { Deployment, type Face, type Source } from '../records/deployment.ts';
 import type { TemplateStack } from '../records/stack-record.ts';
 import { readTemplate } from '../template/read.ts';
+import { MASK } from '../template/secrets.ts';
 import { summarize } from '../template/summary.ts';
 import type { Template } from '../template/template.ts';
 import { requireOnAccount, requireOnStack, type Call } from './caller.ts';
-import { breach, oneOf } from './members.ts';
+import { breach } from './members.ts';
 
 export interface Fetched {
   /** By URL, the texts that the relay read: that of `TemplateURL`, and those of nested stacks. */
@@ -30,10 +31,8 @@ export interface TemplateInput extends Fetched {
 export const TEXT_MEMBERS = ['TemplateBody', 'TemplateURL', 'Templates'] as const;
 export const TEMPLATE_MEMBERS = [...TEXT_MEMBERS, 'Parameters', 'Capabilities', 'Tags', 'RoleARN'] as const;
 
-const CAPABILITIES = ['CAPABILITY_IAM', 'CAPABILITY_NAMED_IAM', 'CAPABILITY_AUTO_EXPAND'] as const;
 const ROLE_ARN = /^arn:aws[a-z-]{0,16}:iam::\d{12}:role\/[\w+=,.@/-]{1,576}$/;
 const MOST_TAGS = 50;
-const MASK = '****';
 
 export interface Checked {
   readonly source: Source;
@@ -86,9 +85,7 @@ export async function checkDeployment(
       noEcho,
     })),
     tags: input.Tags ? tagsOf(input.Tags) : (shown?.tags ?? {}),
-    capabilities: (input.Capabilities ?? []).flatMap(
-      (name) => oneOf('Capabilities', name, CAPABILITIES) ?? [],
-    ),
+    capabilities: input.Capabilities ?? [],
     role: roleOf(call, stack, input.RoleARN),
   };
 
@@ -96,7 +93,7 @@ export async function checkDeployment(
   const zones = new Map(Object.entries(shown?.findings?.zones ?? {}));
   const trial = await compileDeployment(
     engine,
-    { stack, account, template, source, face },
+    { stack, account, template, source, face, earlier: shown?.findings },
     async ({ parameters, regions }) =>
       parameters.length === 0 && regions.every((region) => zones.has(region))
         ? { accountId: accountId ?? UNKNOWN_ACCOUNT_ID, parameters: new Map(), zones }

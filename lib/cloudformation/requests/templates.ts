@@ -4,10 +4,10 @@ import { invalid } from '../error.ts';
 import { Deployment } from '../records/deployment.ts';
 import { readTemplate } from '../template/read.ts';
 import { summarize, type TemplateSummary } from '../template/summary.ts';
+import { FORMAT_VERSION } from '../template/template.ts';
 import { requireOnAccount, type Call } from './caller.ts';
 import { requireChangeSet } from './change-sets.ts';
 import { noSuchStack, requireStack } from './lookup.ts';
-import { oneOf } from './members.ts';
 import { textOf, type Fetched } from './sent-template.ts';
 
 /** With no transforms, they are the same text. */
@@ -28,7 +28,6 @@ async function templateOf(call: Call, reference: string | undefined): Promise<st
 
 export async function getTemplate(call: Call, input: Aws.GetTemplateInput): Promise<Aws.GetTemplateOutput> {
   const { archive, clock } = call.engine;
-  oneOf('TemplateStage', input.TemplateStage, STAGES);
   if (!input.ChangeSetName)
     return { TemplateBody: (await templateOf(call, input.StackName)) ?? '', StagesAvailable: [...STAGES] };
   const { changeSet } = await requireChangeSet(call, 'read', input);
@@ -81,7 +80,7 @@ export async function getTemplateSummary(
   const summary = summarize(readTemplate(text));
   return {
     ...commonOf(summary),
-    Version: summary.version,
+    Version: FORMAT_VERSION,
     Metadata: summary.metadata && JSON.stringify(summary.metadata),
     ResourceTypes: [...summary.resourceTypes],
     Parameters: summary.parameters.map(({ key, type, defaultValue, noEcho, description, allowedValues }) => ({

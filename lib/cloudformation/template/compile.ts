@@ -2,7 +2,6 @@ import { PlumblineError } from '../../model/error.ts';
 import { capabilitiesFor } from './capabilities.ts';
 import type { Compilation, Compiled, Inputs } from './compiled.ts';
 import { Context } from './context.ts';
-import { Fault, locating } from './fault.ts';
 import { compileStack } from './stack.ts';
 import type { Template } from './template.ts';
 
@@ -21,11 +20,10 @@ export function compile(template: Template, inputs: Inputs): Compilation {
 }
 
 function compiledWith(template: Template, inputs: Inputs, context: Context): Compiled {
-  const given = locating(template.locate, () => givenValues(inputs));
   const { parameters, outputs } = compileStack(
     template,
-    given,
-    { prefix: '', pseudo: inputs.pseudo },
+    inputs.values,
+    { prefix: '', pseudo: inputs.pseudo, tags: inputs.tags },
     context,
   );
   return {
@@ -37,25 +35,4 @@ function compiledWith(template: Template, inputs: Inputs, context: Context): Com
     capabilities: capabilitiesFor(context.resources),
     warnings: [...context.warnings],
   };
-}
-
-function givenValues({ parameters, previous }: Inputs): Map<string, string> {
-  const values = new Map<string, string>();
-  for (const { key, value, usePreviousValue } of parameters) {
-    const invalid = (why: string): Fault =>
-      new Fault(['Parameters', key], `Invalid input for parameter key ${key}. ${why}`);
-    if (values.has(key)) throw invalid('It is given twice');
-    if (usePreviousValue && value)
-      throw invalid('Cannot specify usePreviousValue as true and non empty value for a parameter');
-    const chosen = usePreviousValue ? previous?.get(key) : value;
-    if (chosen === undefined) {
-      throw invalid(
-        usePreviousValue
-          ? 'Cannot specify usePreviousValue as true for a parameter key not in the previous template'
-          : 'Need to specify either usePreviousValue as true or a value for the parameter',
-      );
-    }
-    values.set(key, chosen);
-  }
-  return values;
 }

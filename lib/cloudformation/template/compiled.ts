@@ -5,18 +5,11 @@ import type { Json, JsonObject } from '../../model/json.ts';
 /** A logical id after those of the nested stacks that it is in, like `Network.Subnet`. */
 export type LogicalPath = string;
 
-export interface GivenParameter {
-  readonly key: string;
-  readonly value?: string;
-  readonly usePreviousValue?: boolean;
-}
-
 export interface PseudoParameters {
   readonly accountId: string;
   readonly region: string;
   readonly stackName: string;
   readonly stackId: string;
-  readonly notificationArns?: readonly string[];
 }
 
 /** What was found outside the template. `null` says that there is no such thing, and is refused in AWS's words. */
@@ -34,10 +27,11 @@ export interface Facts {
 export type Lacking = Readonly<Record<keyof Facts, readonly string[]>>;
 
 export interface Inputs {
-  readonly parameters: readonly GivenParameter[];
-  /** The stack's present values, those of `NoEcho` parameters in clear. Absent when there is no stack yet. */
-  readonly previous?: ReadonlyMap<string, string>;
+  /** Those given for parameters, `NoEcho` ones in clear. */
+  readonly values: ReadonlyMap<string, string>;
   readonly pseudo: PseudoParameters;
+  /** The stack's own, for every resource that can take them. */
+  readonly tags?: JsonObject;
   readonly facts: Facts;
   readonly addressOf: (resource: LogicalPath) => CloudAddress;
   /** What stands for the value of a `NoEcho` parameter. It is called for each, whether the value is used or not. */
@@ -81,9 +75,6 @@ export interface ResolvedParameter {
 
 export interface NestedStack {
   readonly logicalId: LogicalPath;
-  /** Made from the root's and the path, so both are the same from one update to the next. */
-  readonly stackName: string;
-  readonly stackId: string;
   readonly templateUrl: string;
   readonly description?: string;
   readonly parameters: readonly ResolvedParameter[];

@@ -6,6 +6,7 @@ import { callIn, piecesOf, splitAttribute, type Call } from './calls.ts';
 import type { Context } from './context.ts';
 import { holdsDynamicReference } from './dynamic-references.ts';
 import { Fault, templateError } from './fault.ts';
+import { TEMPLATE_LIMITS } from './limits.ts';
 import { MASK } from './secrets.ts';
 import { concatenated, isTextual } from './text.ts';
 import { unknown, unknownIn } from './unknown.ts';
@@ -170,6 +171,9 @@ export class Evaluator {
   #import(given: Json, path: SpecPath): Json {
     const name = this.name(given, path, 'The name in Fn::ImportValue');
     if (typeof name !== 'string') return name;
+    const { exportNameLength: longest } = TEMPLATE_LIMITS;
+    if (name === '' || name.length > longest)
+      throw templateError(path, `The name in Fn::ImportValue must have 1 to ${longest} characters`);
     this.context.imports.add(name);
     const value = this.context.fact('exports', name);
     if (value === null) throw new Fault(path, `No export named ${name} found.`);

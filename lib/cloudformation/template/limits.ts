@@ -8,6 +8,8 @@ export const TEMPLATE_LIMITS = {
   nestedDepth: 10,
   valueDepth: 128,
   parameterLength: 4096,
+  exportNameLength: 255,
+  exportValueLength: 1024,
   /** All that a stack's functions take and give. Nested calls could otherwise double it again and again. */
   evaluatedBytes: 64 * 2 ** 20,
 } as const;

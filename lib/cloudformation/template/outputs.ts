@@ -1,11 +1,11 @@
-import { holdsSecretLookup } from '../../model/expression.ts';
 import type { Json } from '../../model/json.ts';
 import type { CompiledOutput } from './compiled.ts';
 import type { Evaluator } from './evaluator.ts';
 import { formatError, templateError } from './fault.ts';
-import { masked } from './secrets.ts';
+import { TEMPLATE_LIMITS } from './limits.ts';
+import { isSecret, masked } from './secrets.ts';
 import type { Output } from './template.ts';
-import { concatenated, isTextual } from './text.ts';
+import { concatenated, isTextual, partsOf } from './text.ts';
 
 export interface EvaluatedOutput {
   /** What the parent stack gets, which may stand for a secret. */
@@ -34,10 +34,16 @@ export function evaluateOutput(
   const at = ['Outputs', key, 'Export', 'Name'];
   const exportName = evaluator.name(evaluator.value(output.exportName, at), at, 'The Name field of Export');
   if (typeof exportName !== 'string') return { value, shown };
-  if (holdsSecretLookup(value))
-    throw templateError(path, `The output ${key} is made of a NoEcho parameter, and can't be exported`);
+  if (isSecret(value))
+    throw templateError(path, `The output ${key} is made of a secret, and can't be exported`);
   if (exportName === '')
     throw formatError(at, `Output ${key} is malformed. The Name field of Export must not be empty.`);
+  const { exportNameLength: longestName, exportValueLength: longestValue } = TEMPLATE_LIMITS;
+  const knownText = partsOf(value).filter((part) => typeof part === 'string');
+  if (exportName.length > longestName || knownText.join('').length > longestValue) {
+    const message = `Cannot export output ${key}. An export has a name of ${longestName} characters at most, and a value of ${longestValue}`;
+    throw formatError(at, message, 'limit_exceeded');
+  }
   if (context.exports.has(exportName))
     throw formatError(at, `The Outputs section contains duplicate Export names: [${exportName}]`);
   context.exports.add(exportName);

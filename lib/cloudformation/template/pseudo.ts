@@ -19,7 +19,7 @@ const partitionOf = (region: string | undefined): (typeof PARTITIONS)[number] | 
 /** Each gives `undefined` when it isn't known. */
 export const PSEUDO: Readonly<Record<string, (known: Partial<PseudoParameters>) => Json | undefined>> = {
   'AWS::AccountId': ({ accountId }) => accountId,
-  'AWS::NotificationARNs': ({ notificationArns = [] }) => notificationArns,
+  'AWS::NotificationARNs': () => [],
   'AWS::Partition': ({ region }) => partitionOf(region)?.[1],
   'AWS::Region': ({ region }) => region,
   'AWS::StackId': ({ stackId }) => stackId,

@@ -8,9 +8,16 @@ import { isParameterType } from './parameter-types.ts';
 import { checkReferences } from './references.ts';
 import { checkType } from './resource-types.ts';
 import { locatorOf, parseTemplate } from './syntax.ts';
-import type { Output, Parameter, Resource, Rule, Sections, Template } from './template.ts';
+import {
+  FORMAT_VERSION,
+  type Output,
+  type Parameter,
+  type Resource,
+  type Rule,
+  type Sections,
+  type Template,
+} from './template.ts';
 
-const VERSION = '2010-09-09';
 const SECTIONS = [
   'AWSTemplateFormatVersion',
   'Description',
@@ -64,7 +71,7 @@ function sectionsOf(root: Fields): Sections {
   refuseTransforms(root);
   root.only(SECTIONS, (name) => `Invalid template property or properties [${name}]`);
   const version = root.text('AWSTemplateFormatVersion');
-  if (version !== undefined && version !== VERSION)
+  if (version !== undefined && version !== FORMAT_VERSION)
     throw formatError(
       ['AWSTemplateFormatVersion'],
       `${version} is not a supported value for AWSTemplateFormatVersion.`,
@@ -91,7 +98,6 @@ function sectionsOf(root: Fields): Sections {
   };
   const [mappings, conditions] = [root.fields('Mappings'), root.fields('Conditions')];
   return {
-    version,
     description: root.text('Description'),
     metadata: root.object('Metadata'),
     parameters: named('Parameters', parameterOf),

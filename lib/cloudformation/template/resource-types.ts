@@ -2,6 +2,7 @@ import type { SpecPath } from '../../documents/kind.ts';
 import { didYouMean } from '../../documents/spelling.ts';
 import { isExpression } from '../../model/expression.ts';
 import { isList, isObject, own, type JsonObject } from '../../model/json.ts';
+import { CDK_METADATA } from '../../plan/cloud/lowerings/template-resource.ts';
 import { TYPES } from '../../plan/cloud/type-table.generated.js';
 import type { DeletionPolicy } from './compiled.ts';
 import { formatError, templateError } from './fault.ts';
@@ -27,7 +28,7 @@ export function checkType(logicalId: string, type: string): void {
   const path = ['Resources', logicalId, 'Type'];
   const why = REFUSED.find(([pattern]) => pattern.test(type))?.[1];
   if (why !== undefined) throw formatError(path, `${logicalId} (${type}) ${why}`);
-  if (Object.hasOwn(TYPES, type) || type === 'AWS::CDK::Metadata' || THIRD_PARTY.test(type)) return;
+  if (Object.hasOwn(TYPES, type) || type === CDK_METADATA || THIRD_PARTY.test(type)) return;
   throw formatError(path, `Unrecognized resource types: [${type}]${didYouMean(type, Object.keys(TYPES))}`);
 }
 
@@ -45,6 +46,12 @@ export function usualDeletionPolicy(type: string, properties: JsonObject): Delet
     type === 'AWS::RDS::DBCluster' ||
     (type === 'AWS::RDS::DBInstance' && properties['DBClusterIdentifier'] === undefined);
   return isDatabase ? 'Snapshot' : 'Delete';
+}
+
+/** Whether a change of its tags takes a new resource. */
+export function hasFixedTags(type: string): boolean {
+  const { tagList, tagMap, fixed = [] } = own(TYPES, type) ?? {};
+  return fixed.some((path) => path.split('.')[0] === (tagList ?? tagMap));
 }
 
 /** The properties with a stack's tags, where the type takes tags. The resource's own win. */

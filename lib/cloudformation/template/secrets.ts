@@ -1,6 +1,13 @@
 import { stringify } from 'safe-stable-stringify';
-import { evaluate, holdsSecretLookup, isExpression, type Expression } from '../../model/expression.ts';
+import {
+  evaluate,
+  expressionsIn,
+  holdsSecretLookup,
+  isExpression,
+  type Expression,
+} from '../../model/expression.ts';
 import { isList, isObject, type Json } from '../../model/json.ts';
+import { isSecretAttribute } from '../../targets/aws/secret-attributes.ts';
 
 export const MASK = '****';
 
@@ -23,9 +30,19 @@ export class Secrets {
   }
 }
 
+/** The name of an attribute in it that is a secret, like `ClientSecret`. */
+export function secretAttributeIn(value: Json): string | undefined {
+  return expressionsIn(value)
+    .flatMap((expression) => ('$attribute' in expression ? expression.$attribute[1] : []))
+    .find(isSecretAttribute);
+}
+
+export const isSecret = (value: Json): boolean =>
+  holdsSecretLookup(value) || secretAttributeIn(value) !== undefined;
+
 /** For what is stored or shown: a value that is made of a secret is hidden whole. */
 export function masked(value: Json): Json {
-  if (isExpression(value)) return holdsSecretLookup(value) ? MASK : value;
+  if (isExpression(value)) return isSecret(value) ? MASK : value;
   if (isList(value)) return value.map(masked);
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, member = null]) => [name, masked(member)]));

@@ -1,9 +1,15 @@
 import { lookup } from '../../model/expression.ts';
-import type { GivenParameter, PseudoParameters } from './compiled.ts';
+import type { PseudoParameters } from './compiled.ts';
 import { Context, type Settings } from './context.ts';
 import { compileStack } from './stack.ts';
 import type { Template } from './template.ts';
 import { unknown } from './unknown.ts';
+
+export interface GivenParameter {
+  readonly key: string;
+  /** Absent for a previous value, which only the stack knows. */
+  readonly value?: string;
+}
 
 /** What is known of a stack away from its account. */
 export interface Foreknown {
@@ -27,9 +33,6 @@ export function sketchContext({ templates, templateKey }: Foreknown): Context {
 
 /** Compiles as much as can be known into the context. It throws as `compile` does. */
 export function sketch(template: Template, { parameters, pseudo }: Foreknown, context: Context): void {
-  const given = parameters.map(
-    ({ key, value, usePreviousValue }) =>
-      [key, usePreviousValue || value === undefined ? unknown(`the parameter ${key}`) : value] as const,
-  );
+  const given = parameters.map(({ key, value }) => [key, value ?? unknown(`the parameter ${key}`)] as const);
   compileStack(template, new Map(given), { prefix: '', pseudo }, context);
 }

@@ -19,8 +19,8 @@ import { Fault, formatError, locating, templateError, within } from './fault.ts'
 import { TEMPLATE_LIMITS } from './limits.ts';
 import { evaluateOutput, type EvaluatedOutput } from './outputs.ts';
 import { bindParameters } from './parameters.ts';
-import { usualDeletionPolicy, withTags } from './resource-types.ts';
-import { masked } from './secrets.ts';
+import { hasFixedTags, usualDeletionPolicy, withTags } from './resource-types.ts';
+import { masked, secretAttributeIn } from './secrets.ts';
 import { StackScope, type Member } from './stack-scope.ts';
 import { NESTED_STACK, type Resource, type Template } from './template.ts';
 import { unknown, unknownIn } from './unknown.ts';
@@ -94,8 +94,20 @@ function memberOf(id: string, resource: Resource, site: Site): Member | undefine
 
   const { logicalId, type, properties } = evaluated;
   const path = ['Resources', id, 'Properties'];
-  const tagged = withTags(type, properties, site.placement.tags ?? {});
-  context.weigh(site.placement.tags, path);
+  const unread = secretAttributeIn(properties);
+  if (unread !== undefined)
+    throw templateError(
+      path,
+      `${id} uses the attribute ${unread}, and Plumbline reads no attribute that is a secret`,
+    );
+  const { tags = {} } = site.placement;
+  const goesUntagged = Object.keys(tags).length > 0 && hasFixedTags(type);
+  if (goesUntagged)
+    context.warnings.add(
+      `The stack's tags are not put on ${logicalId}, since a change of them would replace it`,
+    );
+  const tagged = goesUntagged ? properties : withTags(type, properties, tags);
+  context.weigh(tags, path);
   const resolved = withDynamicReferences(tagged, context.secrets, path);
   context.resources.push({ ...evaluated, properties: conformed(id, type, objectOr(resolved)) });
   return { kind: 'resource', type, address: context.settings.addressOf(logicalId), resources: [logicalId] };
@@ -197,15 +209,10 @@ function nest(id: string, stack: CompiledResource, { evaluator, placement }: Sit
       'limit_exceeded',
     );
   if (isExpression(stack.properties)) return undecided(logicalId, type, stack.properties, context);
-  const {
-    TemplateURL,
-    Parameters = {},
-    Tags,
-    NotificationARNs,
-    TimeoutInMinutes,
-  } = conformed(id, type, stack.properties);
-  if (TimeoutInMinutes !== undefined)
-    context.warnings.add(`The TimeoutInMinutes of ${logicalId} is not acted on`);
+  const { TemplateURL, Parameters = {}, Tags, ...unheeded } = conformed(id, type, stack.properties);
+  for (const [name, value] of Object.entries(unheeded))
+    if (!isList(value) || value.length > 0)
+      context.warnings.add(`The ${name} of ${logicalId} is not acted on`);
 
   const url = evaluator.name(TemplateURL, path, `The TemplateURL of ${id}`);
   const key = context.settings.templateKey?.(url, stack.metadata ?? {}, placement.templateKey) ?? url;
@@ -224,15 +231,12 @@ function nest(id: string, stack: CompiledResource, { evaluator, placement }: Sit
   const { pseudo } = placement;
   const stackName = pseudo.stackName && `${pseudo.stackName}-${id}`;
   const stackId = stackName && pseudo.stackId?.replace(/:stack\/[^/]*/, () => `:stack/${stackName}`);
-  const notificationArns = isList(NotificationARNs)
-    ? NotificationARNs.filter((arn) => typeof arn === 'string')
-    : pseudo.notificationArns;
   const tags = (isList(Tags) ? Tags : [])
     .map(objectOr)
     .flatMap(({ Key, Value = '' }) => (typeof Key === 'string' ? [[Key, Value] as const] : []));
   const inner: Placement = {
     prefix: `${logicalId}.`,
-    pseudo: { ...pseudo, stackName, stackId, notificationArns },
+    pseudo: { ...pseudo, stackName, stackId },
     templateKey: key,
     dependsOn: stack.dependsOn,
     deletionPolicy: ifRetaining(stack.deletionPolicy),
@@ -245,8 +249,6 @@ function nest(id: string, stack: CompiledResource, { evaluator, placement }: Sit
   const { parameters, outputs } = within(id, key, () => compileStack(template, given, inner, context));
   context.nestedStacks.push({
     logicalId,
-    stackName: stackName ?? '',
-    stackId: stackId ?? '',
     templateUrl: key,
     description: template.description,
     parameters,

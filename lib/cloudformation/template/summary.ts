@@ -6,7 +6,6 @@ import type { Template } from './template.ts';
 
 /** What `ValidateTemplate` and `GetTemplateSummary` tell. */
 export interface TemplateSummary {
-  readonly version: string;
   readonly description?: string;
   readonly metadata?: JsonObject;
   readonly parameters: readonly {
@@ -27,7 +26,6 @@ export function summarize(template: Template): TemplateSummary {
   const resourceTypes = [...new Set(resources.map(({ type }) => type))];
   const guarded = resourceTypes.filter(needsCapability);
   return {
-    version: template.version ?? '2010-09-09',
     description: template.description,
     metadata: template.metadata,
     parameters: [...template.parameters].map(([key, { type, description, noEcho, ...parameter }]) => ({

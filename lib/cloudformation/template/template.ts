@@ -12,7 +12,6 @@ export interface Template extends Sections {
 }
 
 export interface Sections {
-  readonly version?: string;
   readonly description?: string;
   readonly metadata?: JsonObject;
   readonly parameters: ReadonlyMap<string, Parameter>;
@@ -61,4 +60,5 @@ export interface Output {
   readonly exportName?: Json;
 }
 
+export const FORMAT_VERSION = '2010-09-09';
 export const NESTED_STACK = 'AWS::CloudFormation::Stack';

@@ -27,8 +27,8 @@ export function afterStage(
 ): { readonly stage: Stage } | { readonly status: StackStatus } {
   const [complete, failed] = ENDS[stage];
   if (succeeded) return { status: complete };
-  if (stage === 'delete') return { status: (touched || resourceFailed ? undefined : formerStatus) ?? failed };
-  if (stage !== 'create' && stage !== 'update') return { status: failed };
+  if (stage !== 'create' && stage !== 'update')
+    return { status: (touched || resourceFailed ? undefined : formerStatus) ?? failed };
   if (onFailure === 'DO_NOTHING') return { status: failed };
   return { stage: onFailure === 'DELETE' ? 'delete' : undoStage(stack) };
 }

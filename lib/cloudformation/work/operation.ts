@@ -151,8 +151,9 @@ async function conclude(
 
   const { id, stage } = operation;
   const { status } = next;
-  const notes = await settle(engine, stack, { id, at, status });
-  const { deployment } = stack;
+  const isUndone = stage === 'undo-update' && status !== operation.formerStatus;
+  const deployment = isUndone ? stack.stable?.deployment : stack.deployment;
+  const notes = await settle(engine, { ...stack, deployment }, { id, at, status });
   const cleans = end.succeeded && !end.cleaned && (stage === 'update' || stage === 'undo-update');
   await transition(
     table,
@@ -163,6 +164,7 @@ async function conclude(
       reason: [end.reason, ...notes].filter(Boolean).join(' ') || undefined,
       looseEnds: leavesLooseEnds(stack, operation, end) || undefined,
       operation: undefined,
+      deployment,
       outcome: id,
       role,
       deletedAt: status === 'DELETE_COMPLETE' ? at : undefined,

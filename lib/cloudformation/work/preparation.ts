@@ -65,14 +65,15 @@ export async function compiled(
   const face = await deployment.face();
   if (face.findings) return { face, documents: await deployment.documents() };
 
-  const [source, account, settings] = await Promise.all([
+  const [source, account, settings, stable] = await Promise.all([
     deployment.source(),
     readAccount(session, stack.account),
     engine.settings(),
+    stack.stable && new Deployment(engine.archive, stack.stable.deployment).face(),
   ]);
   const result = await compileDeployment(
     engine,
-    { stack, account, template: readTemplate(source.text), source, face },
+    { stack, account, template: readTemplate(source.text), source, face, earlier: stable?.findings },
     async (questions) => cloud?.inquire(settings, { ...account, serviceRoleArn: face.role }, questions),
   );
   if (result === undefined) throw new NeedsWorker('Only the worker reaches AWS accounts');

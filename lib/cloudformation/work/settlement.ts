@@ -100,6 +100,7 @@ export async function settle(
       value === undefined ? `AWS gave no value for the output ${key}.` : [],
     ),
     ...stuck.map((name) => `The export ${name} keeps its earlier value, as it is in use.`),
+    ...(status === 'UPDATE_ROLLBACK_COMPLETE' ? [] : findings.warnings.map((warning) => `${warning}.`)),
   ];
 }
 

@@ -69,7 +69,10 @@ function foreseenExports(findings: Findings, { provision }: Planned): Map<string
   );
 }
 
-/** The last whole state, as it was stored. That was approved once, so it isn't held again unless it destroys some of it. */
+/**
+ * The last whole state, as it was stored. That was approved once, so it isn't held again unless it destroys some of it.
+ * A rollback that is asked for later is held, as what a failed operation was told to keep may be in use by then.
+ */
 async function undo(
   { engine: { archive } }: Session,
   stack: TemplateStack,
@@ -94,7 +97,8 @@ async function undo(
     },
     header: { operation: 'rollback' },
     secrets: documents?.secrets,
-    isCovered: (planned) => !destroysAny(planned, new Set(tokens.inService)),
+    isCovered: (planned) =>
+      operation.formerStatus === undefined && !destroysAny(planned, new Set(tokens.inService)),
   };
 }
 

@@ -42,7 +42,13 @@ export async function judge(
 
   const at = timestamp(engine.clock);
   const events = [
-    ...errors.map((change) => errorEvent(change, declared.has(keyOf(change)), declared.get(keyOf(change)))),
+    ...errors.map((change) =>
+      errorEvent(
+        change,
+        declared.has(keyOf(change)),
+        declared.get(keyOf(change)) ?? states.get(change.name)?.type,
+      ),
+    ),
     ...calllessRemovals(plan, verdicts, states),
     ...(touched ? nestedEnds(plan, verdicts) : []),
   ].map((event) => ({ at, ...event, token }));

@@ -1,6 +1,6 @@
 import { readingText, type CloudCall } from '../../model/cloud.ts';
 import { PlumblineError } from '../../model/error.ts';
-import { evaluateMembers, type Lookup } from '../../model/expression.ts';
+import { evaluateMembers, holdsSecretLookup, type Lookup } from '../../model/expression.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Key } from '../../model/key.ts';
 import { redact } from '../../model/redact.ts';
@@ -85,7 +85,7 @@ class CloudAttempt {
       if (this.#attempt.sinceIntentMs >= VISIBLE_WITHIN_MS) return { status: 'again', delayMs: 0 };
       return { status: 'unknown', message: 'it is not to be found yet' };
     } catch (error) {
-      return this.#outcomeOf(error, { status: 'unknown', message: this.#describe(error) });
+      return this.#outcomeOf(error, { status: 'unknown', message: await this.#describe(error) });
     }
   }
 
@@ -153,7 +153,7 @@ class CloudAttempt {
     return { status: 'pending', cursor: `${phase} ${id}`, remoteId: id, delayMs };
   }
 
-  #wait(phase: Phase, id: string, state: string, patienceMs: number): Outcome {
+  async #wait(phase: Phase, id: string, state: string, patienceMs: number): Promise<Outcome> {
     if (this.#attempt.sinceStartMs < patienceMs) return this.#proceed(phase, id, this.#delayMs());
     return this.#failure(`gave up after ${patienceMs / MINUTE} minutes: ${state}`);
   }
@@ -163,25 +163,33 @@ class CloudAttempt {
     return Math.min(Math.max(this.#attempt.sinceStartMs / 4, 1000), 30_000);
   }
 
-  #failure(message: string): Outcome {
+  async #failure(message: string): Promise<Outcome> {
     const { call } = this.#attempt;
     const { name } = 'resource' in call ? call.resource : call.tracked;
-    return { status: 'refused', code: 'item_failed', message: `${name}: ${redact(message, this.#secrets)}` };
+    return { status: 'refused', code: 'item_failed', message: `${name}: ${await this.#redacted(message)}` };
   }
 
-  #outcomeOf(error: unknown, later: Outcome): Outcome {
+  async #outcomeOf(error: unknown, later: Outcome): Promise<Outcome> {
     if (error instanceof PlumblineError)
       return { status: 'refused', code: error.code, message: error.message };
     const meaning = classify(error);
-    if (meaning === 'unknown') return { status: 'unknown', message: this.#describe(error) };
+    if (meaning === 'unknown') return { status: 'unknown', message: await this.#describe(error) };
     const patienceMs = (error instanceof NotYet ? error.patienceMs : undefined) ?? RETRY_FOR_MS;
     return meaning === 'later' && this.#attempt.sinceStartMs < patienceMs
       ? later
       : this.#failure(describeError(error));
   }
 
-  #describe(error: unknown): string {
-    return redact(describeError(error), this.#secrets);
+  #describe(error: unknown): Promise<string> {
+    return this.#redacted(describeError(error));
+  }
+
+  /** AWS may quote a secret that an earlier attempt sent, as when it tells at last why a creation failed. */
+  async #redacted(message: string): Promise<string> {
+    if (this.#secrets.length === 0 && holdsSecretLookup(this.#applied()))
+      // The failure to tell of may be that of this very lookup.
+      await this.#properties().catch(() => undefined);
+    return redact(message, this.#secrets);
   }
 
   async #driver(): Promise<{ driver: Driver; context: DriverContext }> {

@@ -62,6 +62,8 @@ test.each([
   ['!Sub "${Names}"', 'does not resolve to a string'],
   ['!Ref Spare', 'Unresolved resource dependencies [Spare]'],
   ['!ImportValue gone', 'No export named gone found'],
+  ['!ImportValue ""', 'must have 1 to 255 characters'],
+  [`!ImportValue ${'a'.repeat(256)}`, 'must have 1 to 255 characters'],
   ['!Equals [a, a]', 'gives a condition'],
   ['"{{resolve:vault:a}}"', 'A dynamic reference is'],
 ])('%s is refused', (value, words) => expect(refusal(holding(value), FACTS).message).toContain(words));
@@ -125,6 +127,19 @@ test('what is not acted on is warned of', () => {
   ]);
 });
 
+test("a stack's tags go on each resource that they can later change on", () => {
+  const Resources = {
+    Queue: { Type: 'AWS::SQS::Queue' },
+    Data: { Type: 'AWS::RedshiftServerless::Namespace', Properties: { NamespaceName: 'data' } },
+  };
+  const { resources, warnings } = compiled({ Resources }, { tags: { team: 'red' } });
+  expect(resources.map(({ properties }) => properties.Tags)).toEqual([
+    [{ Key: 'team', Value: 'red' }],
+    undefined,
+  ]);
+  expect(warnings).toEqual([expect.stringContaining('tags are not put on Data')]);
+});
+
 test('outputs are text, follow their conditions, and keep a dynamic reference unresolved', () => {
   const { outputs } = compiled(
     holding(
@@ -139,6 +154,28 @@ test('outputs are text, follow their conditions, and keep a dynamic reference un
     { key: 'Count', value: '3', description: 'How many', exportName: 'prod-count' },
     { key: 'Token', value: '{{resolve:secretsmanager:token}}' },
   ]);
+});
+
+test('an export is refused past its limits', () => {
+  const exporting = (name: number, value: number) =>
+    holding(
+      'a',
+      `Outputs: {A: {Value: !Sub "\${Zone}${'v'.repeat(value)}", Export: {Name: ${'n'.repeat(name)}}}}`,
+    );
+  expect(compiled(exporting(255, 1024)).outputs).toHaveLength(1);
+  for (const template of [exporting(256, 1), exporting(1, 1025)])
+    expect(refusal(template).message).toContain('Cannot export output A');
+});
+
+test('an attribute that is a secret is hidden in an output, and refused where its value is needed', () => {
+  const CLIENT = '  Client: {Type: AWS::Cognito::UserPoolClient, Properties: {UserPoolId: a}}\n';
+  const output = (more = '') =>
+    holding('a', `${CLIENT}Outputs: {A: {Value: !GetAtt Client.ClientSecret${more}}}`);
+  expect(compiled(output()).outputs[0].value).toBe('****');
+  expect(refusal(output(', Export: {Name: a}')).message).toContain("can't be exported");
+  expect(refusal(holding('!Sub "is ${Client.ClientSecret}"', CLIENT)).message).toContain(
+    'It uses the attribute ClientSecret',
+  );
 });
 
 test('it asks for all the facts that it can name, and then for those that they lead to', () => {
@@ -242,16 +279,11 @@ describe('parameters', () => {
     ]);
   });
 
-  test('each must be declared, and have a value or a previous one', () => {
+  test('each must be declared, and have a value', () => {
     const template = declaring({ Type: 'String' });
-    const parameters = [{ key: 'P', usePreviousValue: true }];
     expect(refusal(template).message).toBe('Parameters: [P] must have values');
     expect(refusal(template, { values: { P: '', X: '' } }).message).toBe(
       'Parameters: [X] do not exist in the template',
-    );
-    expect(refusal(template, { parameters }).message).toContain('not in the previous template');
-    expect(compiled(template, { parameters, previous: new Map([['P', 'old']]) }).parameters[0].value).toBe(
-      'old',
     );
   });
 

@@ -12,7 +12,7 @@ export const PSEUDO = {
 };
 
 type Table<Value> = Record<string, Value | null>;
-export interface Given extends Partial<Pick<Inputs, 'parameters' | 'previous' | 'pseudo'>> {
+export interface Given extends Partial<Pick<Inputs, 'pseudo' | 'tags'>> {
   values?: Record<string, string>;
   ssm?: Table<string>;
   exports?: Table<string>;
@@ -31,7 +31,7 @@ export function compilation(
   { values = {}, ssm, exports, zones, templates = {}, ...rest }: Given = {},
 ) {
   return compile(readTemplate(textOf(template)), {
-    parameters: Object.entries(values).map(([key, value]) => ({ key, value })),
+    values: mapOf(values),
     pseudo: PSEUDO,
     facts: {
       parameters: mapOf(ssm),

@@ -76,10 +76,10 @@ test('nested stacks are flattened, with what flows in and out', () => {
     '****',
   ]);
   expect(
-    result.nestedStacks.map(({ stackName, parameters }) => [stackName, parameters.map(({ value }) => value)]),
+    result.nestedStacks.map(({ logicalId, parameters }) => [logicalId, parameters.map(({ value }) => value)]),
   ).toEqual([
-    ['shop-Child-Inner', []],
-    ['shop-Child', [attribute('T/First'), '****', '****', '5']],
+    ['Child.Inner', []],
+    ['Child', [attribute('T/First'), '****', '****', '5']],
   ]);
   expect(result.capabilities).toEqual(['CAPABILITY_IAM']);
   expect(JSON.stringify(result)).not.toMatch(/hunter22|swordfish/);
@@ -117,7 +117,7 @@ test('the URLs that can be known away from the account are listed', () => {
   expect(urls(PARENT, { parameters: [{ key: 'Base', value: 'https://u.example' }] })).toEqual([
     'https://u.example/child',
   ]);
-  expect(urls(PARENT, { parameters: [{ key: 'Base', usePreviousValue: true }] })).toEqual([]);
+  expect(urls(PARENT, { parameters: [{ key: 'Base' }] })).toEqual([]);
   expect(urls(PARENT, { templates: fetched })).toEqual([]);
   expect(urls(PARENT, { templates: fetched, pseudo: { region: 'eu-west-1' } })).toEqual([
     'https://t.example/eu-west-1',

@@ -150,7 +150,6 @@ Parameters:
 ${QUEUE}  Role: {Type: AWS::IAM::Role, Properties: {RoleName: shop}}`),
   );
   expect(summary).toEqual({
-    version: '2010-09-09',
     description: 'Shop',
     parameters: [
       { key: 'Size', type: 'Number', defaultValue: '1', allowedValues: ['1', '2'], noEcho: false },

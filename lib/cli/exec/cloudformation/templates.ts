@@ -1,12 +1,13 @@
 import { parseReference, statedAccountId } from '../../../cloudformation/arn.ts';
 import type { Form } from '../../../cloudformation/query/form.ts';
 import { parametersIn } from '../../../cloudformation/query/parameters.ts';
-import type { GivenParameter } from '../../../cloudformation/template/compiled.ts';
+import { MASK } from '../../../cloudformation/template/secrets.ts';
+import type { GivenParameter } from '../../../cloudformation/template/sketch.ts';
+import { NESTED_STACK } from '../../../cloudformation/template/template.ts';
 import type { Environment } from '../../host.ts';
 import type { Service } from './service.ts';
 
 const DEPLOYS = /^(?:CreateStack|UpdateStack|CreateChangeSet)$/;
-const MASK = '****';
 
 /**
  * The texts that a request names by URL, itself or in its nested stacks. They are read here, with the user's own AWS
@@ -18,7 +19,7 @@ export async function fetchTemplates(
   form: Form,
 ): Promise<ReadonlyMap<string, string>> {
   const [url, body] = [form.text('TemplateURL'), form.text('TemplateBody')];
-  const nests = (text = ''): boolean => text.includes('AWS::CloudFormation::Stack');
+  const nests = (text = ''): boolean => text.includes(NESTED_STACK);
   const templates = new Map<string, string>();
   if (!url && !nests(body)) return templates;
 

@@ -4,12 +4,10 @@ import { expressionsIn, ID, isSecretLookup } from '../../../../model/expression.
 import { isList, isObject, own, valueAt, type Json, type JsonObject } from '../../../../model/json.ts';
 import { TYPES, type TypeFacts } from '../../../../plan/cloud/type-table.generated.js';
 import type { DriverContext } from '../../driver.ts';
+import { isSecretAttribute } from '../../secret-attributes.ts';
 import { TOKEN_TAG } from '../tags.ts';
 
 type Operation = { op: 'add'; path: string; value: Json } | { op: 'remove'; path: string };
-
-/** Attributes are stored and shown, and the specification doesn't say which are secret. */
-const SECRET_NAME = /(?:secret|password|token|(?:private|access|api|secret|stream)key)(?:value)?s?$/i;
 
 /** A private or very new type isn't in the table. It gets no owner tags. */
 const factsOf = (type: string): TypeFacts =>
@@ -84,7 +82,7 @@ export function resourceOf(type: string, id: string, model: JsonObject, applied:
     ([name]) => (Object.hasOwn(applied, name) || name === tagProperty(type)) && !isSecret(name),
   );
   const known = attributes
-    .filter((name) => !SECRET_NAME.test(name) && !isSecret(name))
+    .filter((name) => !isSecretAttribute(name) && !isSecret(name))
     .flatMap((name): [string, Json][] => {
       const value = valueAt(model, name.split('.'));
       return value === undefined || isObject(value) ? [] : [[name, value]];
