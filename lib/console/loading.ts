@@ -15,7 +15,7 @@ export function failureOf(error: unknown): PlumblineError {
 
 /**
  * Loads once for the life of a component, so one that shows something else needs another `key`.
- * With `everyMs` it loads again that long after each answer, while the tab is in view.
+ * With `everyMs` it loads again that long after each answer while the tab is in view, and when someone returns to it.
  */
 export function useLoad<Value>(load: () => Promise<Value>, everyMs?: number): Load<Value> {
   const [outcome, setOutcome] = useState<Omit<Load<Value>, 'reload'>>({});
@@ -33,12 +33,16 @@ export function useLoad<Value>(load: () => Promise<Value>, everyMs?: number): Lo
 
   useEffect(() => {
     if (everyMs === undefined || outcome.value === undefined) return undefined;
-    const timer = setInterval(() => {
-      if (document.hidden) return;
-      clearInterval(timer);
-      reload();
-    }, everyMs);
-    return () => clearInterval(timer);
+    const listening = new AbortController();
+    const again = (): void => {
+      if (!document.hidden) reload();
+    };
+    const timer = setTimeout(again, everyMs);
+    for (const event of ['focus', 'visibilitychange']) addEventListener(event, again, listening);
+    return () => {
+      clearTimeout(timer);
+      listening.abort();
+    };
   }, [outcome, everyMs]);
 
   return { ...outcome, reload };

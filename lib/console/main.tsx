@@ -1,4 +1,6 @@
-import { render } from 'preact';
+import { options, render } from 'preact';
 import { App } from './app.tsx';
+import { spellOutUnseen } from './printable.ts';
 
+options.vnode = spellOutUnseen;
 render(<App />, document.getElementById('app') ?? document.body);

@@ -17,6 +17,19 @@ function follow(event: MouseEvent): void {
   navigate(address);
 }
 
+/** A choice that is kept in the address, so that a link holds it and the back button finds it again. */
+export function useQuery(name: string): [string, (value: string) => void] {
+  const [value, setValue] = useState(new URLSearchParams(location.search).get(name) ?? '');
+  function choose(next: string): void {
+    setValue(next);
+    const url = new URL(location.href);
+    if (next === '') url.searchParams.delete(name);
+    else url.searchParams.set(name, next);
+    history.replaceState(null, '', url);
+  }
+  return [value, choose];
+}
+
 /** The present address, and a number that differs for each visit, even one to the same address. */
 export function useAddress(): { readonly url: URL; readonly visit: number } {
   const [address, setAddress] = useState({ url: new URL(location.href), visit: 0 });

@@ -18,7 +18,7 @@ export const links = {
   moduleState: (name: string, module: string): string => `${stack(name)}/state/${encodeURIComponent(module)}`,
   settings: (name: string): string => `${stack(name)}/settings`,
   resources: (): string => `${CONSOLE}/resources`,
-  audit: (): string => `${CONSOLE}/audit`,
+  audit: (name?: string): string => `${CONSOLE}/audit${name ? `?stack=${encodeURIComponent(name)}` : ''}`,
   tokens: (): string => `${CONSOLE}/tokens`,
   /** Identity providers send people back here too. See `credentialIn`. */
   signIn: (): string => `${CONSOLE}/sign-in`,

@@ -2,12 +2,13 @@ import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { placeOf } from '../../lib/console/place.ts';
+import { cautionsOf } from '../../lib/console/plan/cautions.ts';
 import { draw, excerpt, MOST_NODES, NODE_HEIGHT } from '../../lib/console/plan/graph-layout.ts';
 import { lossesOf, outline } from '../../lib/console/plan/outline.ts';
 import { timeline } from '../../lib/console/run/timeline.ts';
 import type { RunEvent } from '../../lib/contract/answers.ts';
 import { links } from '../../lib/contract/links.ts';
-import type { Change, ResourceChange } from '../../lib/model/plan.ts';
+import { summarize, type Change, type ResourceChange } from '../../lib/model/plan.ts';
 
 const SEEDED = { seed: 9, numRuns: 40 };
 
@@ -43,6 +44,55 @@ it('every resource that is deleted or replaced is among the losses, whatever bec
             action === 'delete' || action === 'replace' ? [resource] : [],
           );
         }
+});
+
+it('each resource of a deleted Module counts, and those that hold data come first', () => {
+  const gone = (type: string): ResourceChange => ({ name: `${type}.a`, type, action: 'delete' });
+  const table = { name: 'Orders', type: 'AWS::DynamoDB::Table', action: 'replace' } as const;
+  const entries = outline([
+    {
+      kind: 'Module',
+      name: 'old',
+      action: 'delete',
+      resources: ['aws_iam_role', 'aws_db_instance'].map(gone),
+    },
+    { kind: 'Module', name: 'empty', action: 'delete' },
+    { kind: 'TemplateResource', name: 'Orders', action: 'update', resources: [table] },
+  ]);
+  expect(lossesOf(entries).map(({ key, resource }) => resource?.name ?? key)).toEqual([
+    'aws_db_instance.a',
+    'Orders',
+    'aws_iam_role.a',
+    'Module/empty',
+  ]);
+});
+
+it("an item's warnings and releases are cautions, and one that is repeated can't crowd them out", () => {
+  const changes: Change[] = [
+    { kind: 'App', name: 'same', action: 'noop', warnings: ['It has no effect'] },
+    { kind: 'Database', name: 'orders', action: 'delete', released: true },
+    {
+      kind: 'Module',
+      name: 'cdn',
+      action: 'update',
+      warnings: ['The apply invokes action.purge'],
+      resources: [{ name: 'aws_s3_bucket.logs', type: 'aws_s3_bucket', action: 'forget' }],
+    },
+  ];
+  const apps = Array.from({ length: 9 }, (_, index) => `App/a${index}`);
+  const policy = apps.map((resource) => ({
+    rule: 'tags',
+    effect: 'warn' as const,
+    message: 'No tag',
+    resource,
+  }));
+  const plan = { changes, summary: summarize(changes), hash: '', policy, warnings: ['Records only'] };
+  expect(cautionsOf(plan, outline(changes), ['Records only'])).toMatchObject([
+    { kind: 'release', places: ['Module/cdn#aws_s3_bucket.logs', 'Database/orders'] },
+    { kind: 'warn', rule: 'tags', places: apps },
+    { message: 'The apply invokes action.purge', places: ['Module/cdn'] },
+    { message: 'Records only' },
+  ]);
 });
 
 it('an item runs from its first write until the last call for its resources', () => {

@@ -1,3 +1,4 @@
+import type { Route } from 'playwright-core';
 import { expect, it } from 'vitest';
 import { links } from '../../lib/contract/links.ts';
 import { NARROW } from '../support/browser.ts';
@@ -138,6 +139,67 @@ withStage('reviewing in the console', (stage) => {
     expect((await approver.call('listStacks', {})).stacks).toEqual([]);
   });
 
+  it('forgetting a stack says that the stack goes, and takes its name too', async () => {
+    const { ci, approver } = await pending('forgotten');
+    await ci.call('deleteStack', { params: { stack: 'forgotten' }, body: {} });
+    const page = await stage.visitAs(approver);
+    await show(page, links.revision('forgotten', 3));
+    await see(page.getByRole('alert'), 'This deletes the stack forgotten');
+    await see(row(region(page, 'Policy and warnings'), 'stops tracking'), 'App/forgotten-api');
+    const question = await ask(page, 'Approve');
+    await question.getByLabel('Type forgotten').fill('forgotten');
+    await button(question, 'Approve and delete').click();
+    await see(page, 'forgotten is deleted');
+  });
+
+  it("a weakened safeguard and a compose app's dropped service are on top", async () => {
+    const { admin } = stage;
+    const setting = (name: string, value: unknown) => doc('Setting', name, { value });
+    await admin.apply('guards', [setting('iac.compose_refs', true), setting('stacks.prune_max_count', 11)], {
+      allow_weaken: true,
+    });
+    const page = await stage.visitAs(admin);
+    await show(page, links.revision('guards', 1));
+    await see(row(region(page, 'Policy and warnings'), 'Weakens'), 'Setting/stacks.prune_max_count');
+
+    const blog = [
+      doc('Project', 'blog'),
+      doc('App', 'blog', { project: 'blog', compose: { path: 'c.yaml' } }),
+    ];
+    for (const services of ['web: {image: "web:1"}, cache: {image: "redis:7"}', 'web: {image: "web:1"}'])
+      await admin.apply('blog', blog, { attachments: { 'c.yaml': `services: {${services}}` } });
+    await show(page, links.revision('blog', 2));
+    expect(await wordsOf(region(page, 'Deletes and replacements'))).toMatch(/^1 delete .*App\/blog › cache/);
+  });
+
+  it("a question can't be left while its answer is on the way", async () => {
+    const { approver, address } = await pending('slow');
+    const page = await stage.visitAs(approver);
+    await show(page, address);
+    const held = new Promise<Route>((resolve) => void page.route('**/approve', resolve));
+    const question = await ask(page, 'Approve');
+    await button(question, 'Approve and apply').click();
+    const route = await held;
+    await page.keyboard.press('Escape');
+    expect(await button(question, 'Go back').isDisabled()).toBe(true);
+    await route.fulfill({ status: 408, body: 'Too slow' });
+    await see(question.getByRole('alert'), 'HTTP 408');
+  });
+
+  it('a character that would hide or turn the text around it is spelled out', async () => {
+    const author = await stage.person('ci\u200B');
+    const command = ['deploy \u202Etset-dorp'];
+    await author.apply('turned', [
+      doc('Project', 'turned'),
+      app('turned', { command }, {}, { project: 'turned' }),
+    ]);
+    const page = await stage.visitAs(stage.admin);
+    await show(page, links.revision('turned', 1));
+    await region(page, 'Changes').getByText('App/turned').click();
+    await see(page, String.raw`deploy \u202etset-dorp`);
+    await see(page, String.raw`By ci\u200b`);
+  });
+
   it('a long plan shows its delete first, and the rest on request or by search', async () => {
     const { ci, approver } = await pending('long');
     const many = Array.from({ length: 120 }, (_, index) => app(`long-${index}`, {}, {}, { project: 'long' }));
@@ -210,6 +272,10 @@ withStage('reviewing in the console', (stage) => {
     await expect.poll(names).toEqual(['list-b', 'list-a']);
     await see(row(page, 'list-a'), 'Applied');
     await page.getByRole('button', { name: 'Awaits me' }).click();
+    await expect.poll(names).toEqual(['list-b']);
+    await follow(page, 'list-b');
+    await see(page, 'Revision 2 awaits approval');
+    await page.goBack();
     await expect.poll(names).toEqual(['list-b']);
   });
 });

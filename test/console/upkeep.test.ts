@@ -51,6 +51,9 @@ withStage('looking after stacks in the console', (stage) => {
     await follow(page, 'History');
     await confirm(page, 'Unpin', 'Unpin it');
     await page.getByText('Pinned to revision 1').waitFor({ state: 'detached' });
+    await follow(page, 'Audit log');
+    await see(page, 'admin unpin');
+    expect(await page.getByLabel('Stack', { exact: true }).inputValue()).toBe('shop');
   });
 
   it('a rollback deletes what is guarded only after the typed name', async () => {
@@ -64,7 +67,8 @@ withStage('looking after stacks in the console', (stage) => {
     await admin.apply('data', [...base, app('ledger', {}, {}, { project: 'data', environment: 'live' })]);
     const page = await open(links.rollback('data', 1));
     await page.getByLabel('Also delete what was added since').check();
-    await see(page, 'destroy_not_confirmed');
+    await see(region(page, 'Errors'), 'App/ledger');
+    expect(await page.getByText('Nothing is destroyed').count()).toBe(0);
     expect(await button(page, 'Roll back').count()).toBe(0);
     await (await ask(page, 'Allow the deletes')).getByLabel('Type data').fill('data');
     await page.keyboard.press('Enter');
@@ -138,7 +142,9 @@ withStage('looking after stacks in the console', (stage) => {
 
     await follow(page, 'zone');
     await page.getByText('Version 1').click();
-    await confirm(page, 'Restore', 'Restore it');
+    const question = await ask(page, 'Restore');
+    await see(question, /1 resource would no longer be tracked\s*aws_route53_record.mail$/);
+    await button(question, 'Restore it').click();
     await see(page, /^Version 3$/);
     expect(await tracked()).toEqual(['api']);
   });

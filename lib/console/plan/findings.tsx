@@ -1,41 +1,33 @@
 import type { JSX } from 'preact';
-import type { Effect, PolicyFinding } from '../../model/policy.ts';
 import type { Label } from '../labels.ts';
 import { Badge } from '../ui/badge.tsx';
 import { List } from '../ui/lists.tsx';
 import { Section } from '../ui/text.tsx';
+import type { Caution } from './cautions.ts';
 
-/** The gravest first. */
-const EFFECTS: Readonly<Record<Effect, Label>> = {
+const LABELS: Readonly<Record<Caution['kind'], Label>> = {
   deny: ['danger', 'Denied'],
+  weakens: ['danger', 'Weakens'],
   require_approval: ['warning', 'Needs approval'],
+  release: ['info', 'Released'],
   warn: ['neutral', 'Warning'],
 };
 
-type Finding = Omit<PolicyFinding, 'rule'> & { rule?: string };
-
-export function Findings(props: {
-  findings: readonly Finding[];
-  warnings: readonly string[];
-}): JSX.Element | null {
-  const all: Finding[] = [
-    ...Object.keys(EFFECTS).flatMap((wanted) => props.findings.filter(({ effect }) => effect === wanted)),
-    ...[...new Set(props.warnings)].map((message) => ({ effect: 'warn', message }) as const),
-  ];
-  if (all.length === 0) return null;
+export function Findings({ cautions }: { cautions: readonly Caution[] }): JSX.Element | null {
+  if (cautions.length === 0) return null;
   return (
     <Section title="Policy and warnings">
-      <List items={all} first={5}>
-        {({ effect, message, resource, rule }) => (
+      <List items={cautions} first={5}>
+        {({ kind, message, places, rule }) => (
           <li class="row">
-            <span class="grow lines">
+            <div class="grow lines">
               {message}
-              <span class="facts">
-                {resource && <span>{resource}</span>}
-                {rule && <span>rule {rule}</span>}
-              </span>
-            </span>
-            <Badge label={EFFECTS[effect]} />
+              <List items={places} first={3} class="facts">
+                {(place) => <li>{place}</li>}
+              </List>
+              {rule && <small>Rule {rule}</small>}
+            </div>
+            <Badge label={LABELS[kind]} />
           </li>
         )}
       </List>

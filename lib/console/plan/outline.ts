@@ -1,6 +1,7 @@
 import { keyOf, type Key } from '../../model/key.ts';
 import type { Change, ResourceChange } from '../../model/plan.ts';
 import { matches } from '../format.ts';
+import { DATA_TYPES } from './data-types.ts';
 
 /** What becomes of an item or a resource, the gravest first. */
 export const FATES = [
@@ -49,9 +50,12 @@ function isLost(resource: ResourceChange): resource is ResourceChange & { action
 }
 
 function entryOf(change: Change): Entry {
-  const { action, released, resources = [] } = change;
+  const { action, released, resources = [], services = [] } = change;
   const key = keyOf(change);
-  const losses = resources
+  const dropped = services
+    .filter((service) => service.action === 'delete')
+    .map(({ service }): ResourceChange => ({ name: service, type: 'compose service', action: 'delete' }));
+  const losses = [...resources, ...dropped]
     .filter(isLost)
     .map((resource) => ({ key, fate: resource.action, resource, along: [] }));
   const sole = change.kind === 'TemplateResource' && resources.length === 1 ? resources[0] : undefined;
@@ -61,7 +65,8 @@ function entryOf(change: Change): Entry {
   const deleted = resources.filter((resource) => resource.action === 'delete');
   // A destroy may release a record and still delete its AWS resources.
   if (released && deleted.length === 0) return { key, change, fate: 'release', losses: [] };
-  if (action === 'delete')
+  // A Module's name says nothing of what is in it, so each of its resources counts.
+  if (action === 'delete' && !(change.kind === 'Module' && deleted.length > 0))
     return { key, change, fate: action, losses: [{ key, fate: action, along: deleted }] };
   return { key, change, fate: action, losses };
 }
@@ -76,8 +81,15 @@ export function outline(changes: readonly Change[]): Entry[] {
   return changes.map(entryOf).toSorted((a, b) => graverFirst(gravityOf(a), gravityOf(b)));
 }
 
+export function holdsData({ resource, along }: Loss): boolean {
+  return (resource ? [resource] : along).some(({ type }) => DATA_TYPES.has(type));
+}
+
+/** Only a few fit the first screen, so those that hold data lead. */
 export function lossesOf(entries: readonly Entry[]): Loss[] {
-  return entries.flatMap(({ losses }) => losses).toSorted((a, b) => graverFirst(a.fate, b.fate));
+  return entries
+    .flatMap(({ losses }) => losses)
+    .toSorted((a, b) => Number(holdsData(b)) - Number(holdsData(a)) || graverFirst(a.fate, b.fate));
 }
 
 /** How many there are of each fate that occurs, the gravest first. */

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Plan } from '../../model/plan.ts';
 import { counted, moneyMoved } from '../format.ts';
+import { cautionsOf } from './cautions.ts';
 import { Changes } from './changes.tsx';
 import { CostByResource } from './cost.tsx';
 import { Findings } from './findings.tsx';
@@ -20,7 +21,7 @@ export function PlanReview({
   return (
     <>
       <Verdict entries={entries} cost={plan.cost} />
-      <Findings findings={plan.policy ?? []} warnings={[...(plan.warnings ?? []), ...warnings]} />
+      <Findings cautions={cautionsOf(plan, entries, warnings)} />
       <Changes entries={entries}>{plan.cost && <CostByResource cost={plan.cost} />}</Changes>
     </>
   );

@@ -4,7 +4,7 @@ import { counted, figure, money, moneyMoved } from '../format.ts';
 import { List } from '../ui/lists.tsx';
 import { KeyName, TypeName } from '../ui/text.tsx';
 import { Counts, Fated, tallyText } from './fate.tsx';
-import { lossesOf, resourceFate, tally, type Entry, type Loss } from './outline.ts';
+import { holdsData, lossesOf, resourceFate, tally, type Entry, type Loss } from './outline.ts';
 
 /** Like `2 deletes and 1 replacement`. */
 export function lossText(losses: readonly Loss[]): string {
@@ -15,9 +15,13 @@ export function lossText(losses: readonly Loss[]): string {
 
 /** The first screen of a review: what is dangerous, what changes, and what it costs. */
 export function Verdict({ entries, cost }: { entries: readonly Entry[]; cost?: PlanCost }): JSX.Element {
+  const errors = entries.filter(({ fate }) => fate === 'error');
+  const losses = lossesOf(entries);
   return (
     <div class="verdict">
-      <Losses losses={lossesOf(entries)} />
+      {losses.length > 0 && <Losses losses={losses} />}
+      {errors.length > 0 && <Errors errors={errors} />}
+      {losses.length + errors.length === 0 && <p class="card losses none success">Nothing is destroyed</p>}
       <Totals entries={entries} />
       <Price cost={cost} />
     </div>
@@ -25,7 +29,6 @@ export function Verdict({ entries, cost }: { entries: readonly Entry[]; cost?: P
 }
 
 function Losses({ losses }: { losses: readonly Loss[] }): JSX.Element {
-  if (losses.length === 0) return <p class="card losses none success">Nothing is destroyed</p>;
   return (
     <section class="card losses danger" aria-label="Deletes and replacements">
       <h2>{lossText(losses)}</h2>
@@ -36,7 +39,26 @@ function Losses({ losses }: { losses: readonly Loss[] }): JSX.Element {
   );
 }
 
-function Lost({ loss: { key, fate, resource, along } }: { loss: Loss }): JSX.Element {
+function Errors({ errors }: { errors: readonly Entry[] }): JSX.Element {
+  return (
+    <section class="card losses danger" aria-label="Errors">
+      <h2>{counted(errors.length, 'item')} can’t be applied</h2>
+      <List items={errors} first={2} class="lost">
+        {({ key, change }) => (
+          <li>
+            <Fated fate="error">
+              <KeyName name={key} />
+              <span class="cause">{change.reason}</span>
+            </Fated>
+          </li>
+        )}
+      </List>
+    </section>
+  );
+}
+
+function Lost({ loss }: { loss: Loss }): JSX.Element {
+  const { key, fate, resource, along } = loss;
   const isPart = resource !== undefined && !key.startsWith('TemplateResource/');
   return (
     <li>
@@ -46,7 +68,10 @@ function Lost({ loss: { key, fate, resource, along } }: { loss: Loss }): JSX.Ele
         {along.length > 0 && (
           <small>{along.length === 1 ? along[0]?.type : `with ${counted(along.length, 'resource')}`}</small>
         )}
-        {resource?.reason !== undefined && <span class="cause">{resource.reason}</span>}
+        <span class="cause">
+          {holdsData(loss) && <b class="danger">Holds data. </b>}
+          {resource?.reason}
+        </span>
       </Fated>
     </li>
   );

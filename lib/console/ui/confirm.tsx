@@ -41,7 +41,13 @@ function Question(props: ConfirmProps & { onClose: () => void }): JSX.Element {
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   return (
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+    // What was sent can't be taken back, and its refusal shows here, so the question stays until it is answered.
+    <dialog
+      ref={dialog}
+      aria-labelledby={id}
+      onCancel={(event) => task.busy && event.preventDefault()}
+      onClose={onClose}
+    >
       <form onSubmit={submitted(task.start)}>
         <h2 id={id}>{question}</h2>
         {children}
@@ -63,7 +69,7 @@ function Question(props: ConfirmProps & { onClose: () => void }): JSX.Element {
         )}
         <Failure error={task.error} />
         <div class="buttons">
-          <button type="button" onClick={close}>
+          <button type="button" disabled={task.busy} onClick={close}>
             Go back
           </button>
           <button

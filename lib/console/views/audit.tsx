@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { links } from '../../contract/links.ts';
 import type { AuditEntry } from '../../contract/oversight.ts';
 import { api } from '../api.ts';
 import type { Label } from '../labels.ts';
 import { allPages, useLoad, usePages } from '../loading.ts';
+import { useQuery } from '../router.ts';
 import { useMe } from '../session.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Fold } from '../ui/fold.tsx';
@@ -15,13 +15,15 @@ import { PageTitle, Time, useTitle } from '../ui/text.tsx';
 export function AuditView(): JSX.Element {
   useTitle('Audit log');
   const { admin } = useMe();
-  const [chosen, setChosen] = useState('');
+  const [chosen, setChosen] = useQuery('stack');
   const load = useLoad(async () => {
     const pages = await allPages((query) => api.call('listStacks', { query }));
     return pages.flatMap(({ stacks }) => stacks.map(({ name }) => name));
   });
   // Only an admin reads the whole log.
   const stack = chosen || (admin ? undefined : load.value?.[0]);
+  // A deleted stack keeps its entries.
+  const names = new Set([...(load.value ?? []), ...(stack ? [stack] : [])]);
   return (
     <>
       <PageTitle title="Audit log">
@@ -31,7 +33,7 @@ export function AuditView(): JSX.Element {
           onChange={({ currentTarget }) => setChosen(currentTarget.value)}
         >
           {admin && <option value="">Everything</option>}
-          {load.value?.map((name) => (
+          {[...names].map((name) => (
             <option value={name}>{name}</option>
           ))}
         </select>

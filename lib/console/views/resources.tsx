@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { links } from '../../contract/links.ts';
 import { api } from '../api.ts';
 import { counted, matches } from '../format.ts';
 import { allPages, useLoad } from '../loading.ts';
+import { useQuery } from '../router.ts';
 import { Badge } from '../ui/badge.tsx';
 import { List, NoMatch, Search } from '../ui/lists.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
@@ -75,7 +75,7 @@ interface ResourcesProps<Row> {
 }
 
 function Resources<Row extends { key: string }>({ all, textOf, children }: ResourcesProps<Row>): JSX.Element {
-  const [search, setSearch] = useState('');
+  const [search, setSearch] = useQuery('search');
   const found = all.filter((row) => matches(search, row.key, textOf?.(row)));
   if (all.length === 0) {
     return (

@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Stack } from '../../../contract/answers.ts';
-
 import { links } from '../../../contract/links.ts';
 import type { Sync, WriteBackStatus } from '../../../contract/routes/sync.ts';
 import { api } from '../../api.ts';

@@ -23,7 +23,15 @@ export function History({ stack, reload }: StackProps): JSX.Element {
         <>
           <Stops stack={stack} />
           <CostChart revisions={revisions.filter(wasInForce)} />
-          <Section title="Revisions" aside={<a href={links.diff(stack.name)}>Compare two</a>}>
+          <Section
+            title="Revisions"
+            aside={
+              <span class="actions">
+                <a href={links.diff(stack.name)}>Compare two</a>
+                <a href={links.audit(stack.name)}>Audit log</a>
+              </span>
+            }
+          >
             <List items={revisions} first={Infinity}>
               {(revision) => (
                 <RevisionRow key={revision.number} stack={stack} revision={revision}>

@@ -107,7 +107,8 @@ function Review({
   const { plan, warnings } = answer;
   const entries = useMemo(() => outline(plan.changes), [plan]);
   const mayApply = useMay('apply', stack);
-  const blocked = plan.summary.error > 0 || plan.policy?.some(({ effect }) => effect === 'deny');
+  const effects = new Set(plan.policy?.map(({ effect }) => effect));
+  const blocked = plan.summary.error > 0 || effects.has('deny');
   const note = blocked
     ? 'A plan with errors or a denial can’t be applied.'
     : mayApply
@@ -154,7 +155,11 @@ function Review({
                 ? `Apply revision ${revision} of ${stack.name} again?`
                 : `Roll ${stack.name} back to revision ${revision}?`
             }
-            answer={stack.require_approval ? 'Ask for approval' : 'Apply this plan'}
+            answer={
+              stack.require_approval || effects.has('require_approval')
+                ? 'Ask for approval'
+                : 'Apply this plan'
+            }
             grave={losses.length > 0}
             onConfirm={rollBack}
           >

@@ -6,6 +6,7 @@ import { DecisionBar, Recap } from '../../plan/plan-review.tsx';
 import { useMay, useMe } from '../../session.ts';
 import { Confirm } from '../../ui/confirm.tsx';
 import { Field, textOf } from '../../ui/form.tsx';
+import { deletesStack } from './leaving.tsx';
 
 interface DecisionProps {
   stack: Stack;
@@ -19,6 +20,14 @@ const REASON = (
   </Field>
 );
 
+const DEEDS: Readonly<Record<RevisionDetail['operation'], string>> = {
+  apply: 'apply',
+  rollback: 'roll back',
+  release: 'release',
+  forget: 'delete',
+  destroy: 'destroy',
+};
+
 export function Decision(props: DecisionProps & { entries: readonly Entry[] }): JSX.Element {
   const { stack, revision } = props;
   const mayApprove = useMay('approve', stack);
@@ -26,9 +35,9 @@ export function Decision(props: DecisionProps & { entries: readonly Entry[] }): 
   const mayReject = mayApprove && !isOwn;
 
   function whyNot(): string {
+    if (Date.parse(revision.expires_at ?? '') <= Date.now()) return 'It has expired. Ask for a new apply.';
     if (isOwn) return 'This is your own request. Send this page to an approver.';
     if (!mayApprove) return 'You may not approve this stack. Send this page to someone who may.';
-    if (Date.parse(revision.expires_at ?? '') <= Date.now()) return 'It has expired. Ask for a new apply.';
     return 'The requester made your token. Send this page to another approver.';
   }
   return (
@@ -62,7 +71,7 @@ function Approve(props: DecisionProps & { entries: readonly Entry[]; isOwn: bool
   const { plan, number, operation } = revision;
   const me = useMe();
   const params = { stack: stack.name, revision: number };
-  const typed = isOwn || operation === 'destroy' ? stack.name : undefined;
+  const typed = isOwn || deletesStack(operation) ? stack.name : undefined;
   async function approve(): Promise<void> {
     try {
       const body = { expected_plan_hash: plan.hash, confirm_stack: typed };
@@ -80,10 +89,12 @@ function Approve(props: DecisionProps & { entries: readonly Entry[]; isOwn: bool
       label="Approve"
       look="primary"
       question={
-        operation === 'destroy' ? `Destroy ${stack.name}?` : `Approve revision ${number} of ${stack.name}?`
+        deletesStack(operation)
+          ? `Delete the stack ${stack.name}?`
+          : `Approve revision ${number} of ${stack.name}?`
       }
-      answer={operation === 'destroy' ? 'Approve and destroy' : 'Approve and apply'}
-      grave={lossesOf(entries).length > 0}
+      answer={`Approve and ${DEEDS[operation]}`}
+      grave={deletesStack(operation) || lossesOf(entries).length > 0}
       typed={typed}
       onConfirm={approve}
     >

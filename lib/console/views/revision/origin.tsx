@@ -5,6 +5,7 @@ import { Outside, Time } from '../../ui/text.tsx';
 
 export function revisionTitle({ number, operation, rollback_of: earlier, emergency }: Revision): string {
   if (operation === 'apply') return `Revision ${number}`;
+  if (operation === 'forget') return `Revision ${number}: delete the stack`;
   if (earlier === undefined) return `Revision ${number}: ${operation}`;
   return `Revision ${number}: ${emergency ? 'emergency ' : ''}rollback to ${earlier}`;
 }
@@ -42,7 +43,7 @@ export function Origin({ revision, brief }: { revision: Revision; brief?: boolea
       )}
       {!brief && revision.status === 'pending_approval' && expiry !== undefined && (
         <span>
-          Expires <Time at={expiry} />
+          {Date.parse(expiry) < Date.now() ? 'Expired' : 'Expires'} <Time at={expiry} />
         </span>
       )}
     </p>

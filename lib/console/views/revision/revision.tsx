@@ -16,6 +16,7 @@ import { PageTitle, useTitle } from '../../ui/text.tsx';
 import { Stops, Trail } from '../stack/frame.tsx';
 import { Cancel, Decision } from './decision.tsx';
 import { Ending } from './ending.tsx';
+import { deletesStack, Leaving } from './leaving.tsx';
 import { Origin, revisionTitle } from './origin.tsx';
 
 /** The review, the running apply or the result, as the revision's status has it. */
@@ -39,7 +40,7 @@ export function RevisionView({ stack, revision }: { stack: string; revision: num
 
   // A deletion that succeeds takes the stack's routes with it.
   const gone = (load.error ?? followed.error)?.code === 'not_found';
-  if (gone && (operation === 'destroy' || operation === 'forget')) {
+  if (gone && deletesStack(operation)) {
     return (
       <Empty title={`${stack} is deleted`}>
         <a href={links.stacks()}>Back to the stacks</a>
@@ -79,8 +80,13 @@ function Revision({ stack, revision, followed, reload }: RevisionProps): JSX.Ele
         </PageTitle>
         <Origin revision={revision} />
       </header>
-      {status === 'pending_approval' && <SkipToDecision />}
-      {status === 'pending_approval' && <Stops stack={stack} />}
+      {status === 'pending_approval' && (
+        <>
+          <SkipToDecision />
+          <Stops stack={stack} />
+          <Leaving stack={stack.name} operation={revision.operation} />
+        </>
+      )}
       <Ending stack={stack} revision={revision} />
       {followed.error && (
         <Notice tone="warning" title="This page may be behind">
@@ -97,7 +103,7 @@ function Revision({ stack, revision, followed, reload }: RevisionProps): JSX.Ele
       )}
       {review}
       {status === 'pending_approval' && (
-        <Decision stack={stack} revision={revision} entries={entries} reload={reload} />
+        <Decision key={plan.hash} stack={stack} revision={revision} entries={entries} reload={reload} />
       )}
     </>
   );

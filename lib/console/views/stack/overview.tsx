@@ -17,6 +17,7 @@ import { Stops, type StackProps } from './frame.tsx';
 
 export function Overview({ stack, reload }: StackProps): JSX.Element {
   const { name, latest_revision: latest, latest_status: status, drift, monthly_cost: cost } = stack;
+  const { admin } = useMe();
   return (
     <>
       {status === 'pending_approval' && (
@@ -55,6 +56,11 @@ export function Overview({ stack, reload }: StackProps): JSX.Element {
               ? 'Every change waits for a second person'
               : 'When a rule or an account asks for it'}
           </small>
+          {admin && (
+            <small>
+              <a href={links.settings(name)}>Change that</a>
+            </small>
+          )}
         </div>
       </div>
       <Recent key={`${latest} ${status}`} stack={stack} />
@@ -73,8 +79,9 @@ function Lock({ stack: { name, lock }, reload }: StackProps): JSX.Element | null
       </p>
       {admin && (
         <Confirm
+          key={lock.revision}
           label="Unlock"
-          question={`Unlock ${name}?`}
+          question={`Unlock ${name}, and end revision ${lock.revision}?`}
           answer="End the run"
           grave
           onConfirm={() => api.call('unlock', { params: { stack: name } }).then(reload)}

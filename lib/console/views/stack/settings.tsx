@@ -43,7 +43,7 @@ export function Settings({ stack, reload }: StackProps): JSX.Element {
         <div class="card way">
           <Check
             label="Require approval"
-            hint="Every change waits until someone else approves it."
+            hint="Every change waits until someone else approves it. A sole admin may approve their own."
             checked={draft.require_approval}
             onChange={(on) => edit({ require_approval: on })}
           />

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Stack } from '../../../contract/answers.ts';
 import { links } from '../../../contract/links.ts';
 import { api } from '../../api.ts';
 import { counted, money } from '../../format.ts';
 import { statusLabel } from '../../labels.ts';
 import { allPages, useLoad } from '../../loading.ts';
+import { useQuery } from '../../router.ts';
 import { useMe } from '../../session.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { List, NoMatch, Search } from '../../ui/lists.tsx';
@@ -38,8 +38,9 @@ export function StacksView(): JSX.Element {
 }
 
 function Stacks({ stacks }: { stacks: readonly Stack[] }): JSX.Element {
-  const [search, setSearch] = useState('');
-  const [filter, setFilter] = useState('All');
+  const [search, setSearch] = useQuery('search');
+  const [wanted, setFilter] = useQuery('filter');
+  const filter = Object.hasOwn(FILTERS, wanted) ? wanted : 'All';
   const found = stacks.filter((stack) => isFound(stack, search));
   const groups = Object.entries({ All: () => true, ...FILTERS }).map(([label, test]) => ({
     label,
@@ -128,6 +129,10 @@ function FirstSteps(): JSX.Element {
           'plumbline apply -f infra',
         ]}
       />
+      <p>
+        <code>login</code> asks for a token: the admin token, or <a href={links.tokens()}>a new one</a>. To
+        try a review, turn on Require approval in the stack’s settings, and apply a change.
+      </p>
     </Empty>
   );
 }

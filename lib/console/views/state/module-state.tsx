@@ -13,9 +13,10 @@ import { List, Older } from '../../ui/lists.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { Section, Time } from '../../ui/text.tsx';
 import type { StackProps } from '../stack/frame.tsx';
-import { StateChanges } from './state-changes.tsx';
+import { StateChanges, Untracked } from './state-changes.tsx';
 
 type ModuleProps = Pick<StackProps, 'stack'> & { module: string };
+type VersionProps = ModuleProps & { version: number; current: number };
 
 export function ModuleState({ stack, module }: ModuleProps): JSX.Element {
   const load = usePages((query) =>
@@ -74,12 +75,7 @@ function Heading(props: StateVersion & { isCurrent: boolean }): JSX.Element {
   );
 }
 
-function Version({
-  stack,
-  module,
-  version,
-  current,
-}: ModuleProps & { version: number; current: number }): JSX.Element {
+function Version({ stack, module, version, current }: VersionProps): JSX.Element {
   const params = { stack: stack.name, module };
   const load = useLoad(() => api.call('diffState', { params, query: { to: version } }));
   async function restore(): Promise<void> {
@@ -100,14 +96,22 @@ function Version({
             grave
             onConfirm={restore}
           >
-            <p>
-              It becomes version {current + 1}. No resource is touched, so those made since are no longer
-              tracked.
-            </p>
+            <p>It becomes version {current + 1}, and no resource is touched.</p>
+            <Restored stack={stack} module={module} version={version} current={current} />
           </Confirm>
         </div>
       )}
     </>
+  );
+}
+
+function Restored({ stack, module, version, current }: VersionProps): JSX.Element {
+  const params = { stack: stack.name, module };
+  const load = useLoad(() => api.call('diffState', { params, query: { from: current, to: version } }));
+  return (
+    <Loaded load={load} what="what it would change">
+      {(diff) => <Untracked {...diff} />}
+    </Loaded>
   );
 }
 

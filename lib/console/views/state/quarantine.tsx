@@ -9,7 +9,7 @@ import { List } from '../../ui/lists.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { Section, Time } from '../../ui/text.tsx';
 import type { StackProps } from '../stack/frame.tsx';
-import { StateChanges } from './state-changes.tsx';
+import { StateChanges, Untracked } from './state-changes.tsx';
 
 export function Quarantine({
   entries,
@@ -81,6 +81,7 @@ function Review({ stack, id, reload }: StackProps & { id: string }): JSX.Element
                   }
                 >
                   <p>It becomes version {version + 1}. Earlier versions stay, and no resource is touched.</p>
+                  <Untracked {...diff} />
                 </Confirm>
               )}
             </div>

@@ -1,8 +1,27 @@
 import type { JSX } from 'preact';
 import type { StateDiff } from '../../../contract/states.ts';
+import { counted } from '../../format.ts';
 import { ResourceRow } from '../../plan/change-row.tsx';
 import { Fields } from '../../plan/fields.tsx';
 import { List } from '../../ui/lists.tsx';
+import { Notice } from '../../ui/states.tsx';
+
+/** What the current state tracks, and the one that would take its place doesn't. */
+export function Untracked({ resources }: Pick<StateDiff, 'resources'>): JSX.Element {
+  const lost = resources.filter(({ action }) => action === 'delete');
+  if (lost.length === 0) return <p>All that is tracked now stays tracked.</p>;
+  return (
+    <Notice tone="warning" title={`${counted(lost.length, 'resource')} would no longer be tracked`}>
+      <List items={lost} first={5} class="lines">
+        {({ name }) => (
+          <li>
+            <code>{name}</code>
+          </li>
+        )}
+      </List>
+    </Notice>
+  );
+}
 
 export function StateChanges({ resources, outputs }: StateDiff): JSX.Element {
   if (resources.length + outputs.length === 0) return <p class="muted">No resource or output differs.</p>;
