@@ -64,7 +64,7 @@ withStage('reviewing in the console', (stage) => {
 
   it('the keyboard alone rejects, with a reason', async () => {
     const { approver, address, image } = await pending('keys');
-    const page = await stage.visitAs(approver);
+    const page = await stage.visitAs(approver, { viewport: NARROW });
     await show(page, address);
     const focused = () => wordsOf(page.locator(':focus'));
     async function tabTo(words: string) {
@@ -79,7 +79,7 @@ withStage('reviewing in the console', (stage) => {
     await page.getByRole('dialog').waitFor();
     expect(await focused()).toBe('Go back');
     await page.keyboard.press('Escape');
-    expect(await focused()).toBe('Approve');
+    expect([await focused(), await page.evaluate(() => scrollY)]).toEqual(['Approve', 0]);
     await page.keyboard.press('Shift+Tab');
     await page.keyboard.press('Enter');
     await page.getByRole('dialog').waitFor();
@@ -146,6 +146,9 @@ withStage('reviewing in the console', (stage) => {
     await show(page, links.revision('forgotten', 3));
     await see(page.getByRole('alert'), 'This deletes the stack forgotten');
     await see(row(region(page, 'Policy and warnings'), 'stops tracking'), 'App/forgotten-api');
+    await follow(page, 'History');
+    await see(row(page, 'Revision 3'), '3 release');
+    await page.goBack();
     const question = await ask(page, 'Approve');
     await question.getByLabel('Type forgotten').fill('forgotten');
     await button(question, 'Approve and delete').click();

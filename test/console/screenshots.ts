@@ -2,7 +2,6 @@
 // wide and narrow, light and dark. It needs Chromium, moto and OpenTofu.
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
-
 import { OFFLINE_AWS } from '../../scripts/offline-aws.ts';
 import { NARROW, WIDE } from '../support/browser.ts';
 import { startMoto } from '../support/emulators.ts';
@@ -41,12 +40,15 @@ try {
   if (folder) {
     await button(page, 'Approve').click();
     await fourPictures(page, 'approve', { whole: false });
-    const { address: running, release } = await showcase.holdRun('clean-events');
-    for (const [name, address] of Object.entries({ running, ...VIEWS })) {
+    for (const [name, address] of Object.entries(VIEWS)) {
       await show(page, address);
       await fourPictures(page, name);
-      release();
     }
+    // It comes last, as it supersedes the revision that failed.
+    const { address, release } = await showcase.holdRun('clean-events');
+    await show(page, address);
+    await fourPictures(page, 'running');
+    release();
   }
 } finally {
   await stage.close();

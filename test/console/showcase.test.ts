@@ -59,7 +59,7 @@ function suite(stage: Stage) {
       (name) => region(page, name),
     );
     expect(await wordsOf(losses)).toMatch(
-      /^1 delete and 1 replacement .*old-exports.*tools.*ImageId can't change in place/,
+      /^1 delete and 1 replacement .*old-exports.*Holds data.*tools.*ImageId can't change in place/,
     );
     const { plan } = await stage.admin.call('getRevision', { params: { stack: 'shop-prod', revision: 4 } });
     await see(cost, `+$${Number(plan.cost?.diffTotalMonthlyCost).toFixed(2)}`);
@@ -75,6 +75,7 @@ function suite(stage: Stage) {
       const { y, height } = await boxOf(part);
       expect(y + height).toBeLessThanOrEqual(bar.y);
     }
+    await see(region(page, 'Decision'), /^\+\$[\d.]+\/mo$/);
     await show(page, VIEWS.history);
     expect(await page.getByRole('img', { name: 'Cost over time' }).locator('circle').count()).toBe(3);
   });
@@ -82,7 +83,7 @@ function suite(stage: Stage) {
   it("a Module's resources show with the cause of a replacement, and then in its timeline", async () => {
     const page = await open(VIEWS.module);
     expect(await wordsOf(region(page, 'Deletes and replacements'))).toMatch(
-      /terraform_data.legacy It is no longer in the configuration .*terraform_data.origin A change of triggers_replace replaces it/,
+      /terraform_data.legacy delete It is no longer in the configuration .*terraform_data.origin replace A change of triggers_replace replaces it/,
     );
     expect(await wordsOf(region(page, 'Changes'))).toMatch(/terraform_data.cache update input 60 300/);
     await confirm(page, 'Approve', 'Approve and apply');

@@ -4,7 +4,7 @@ import { counted } from '../format.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { List } from '../ui/lists.tsx';
-import { KeyName, TypeName } from '../ui/text.tsx';
+import { KeyName, Name, TypeName } from '../ui/text.tsx';
 import { Fated, FateWord, tallyText } from './fate.tsx';
 import { Fields } from './fields.tsx';
 import { changedResources, resourceFate, type Entry } from './outline.ts';
@@ -87,17 +87,22 @@ export function ResourceRow({ resource }: { resource: ResourceChange }): JSX.Ele
   const fate = resourceFate(resource);
   const title = (
     <>
-      <span class="key">{resource.name}</span> <TypeName {...resource} />
+      <Name text={resource.name} /> <TypeName {...resource} />
     </>
   );
+  const line = <Fated fate={fate}>{title}</Fated>;
+  if ((resource.id ?? resource.reason ?? resource.fields) === undefined) return <li class="bare">{line}</li>;
   return (
-    <Fold summary={<Fated fate={fate}>{title}</Fated>} startsOpen={fate === 'replace' || fate === 'update'}>
+    <Fold summary={line} startsOpen={fate === 'replace' || fate === 'update'}>
       {() => <ResourceDetails resource={resource} />}
     </Fold>
   );
 }
 
-function ResourceDetails({ resource: { id, reason, fields } }: { resource: ResourceChange }): JSX.Element {
+function ResourceDetails({ resource }: { resource: ResourceChange }): JSX.Element {
+  const { id, action, fields } = resource;
+  const isNewRevision = action === 'replace' && resourceFate(resource) === 'update';
+  const reason = isNewRevision ? 'It gets a new revision' : resource.reason;
   return (
     <>
       {reason !== undefined && <p>{reason}</p>}

@@ -19,15 +19,14 @@ export function Findings({ cautions }: { cautions: readonly Caution[] }): JSX.El
     <Section title="Policy and warnings">
       <List items={cautions} first={5}>
         {({ kind, message, places, rule }) => (
-          <li class="row">
-            <div class="grow lines">
-              {message}
-              <List items={places} first={3} class="facts">
-                {(place) => <li>{place}</li>}
-              </List>
-              {rule && <small>Rule {rule}</small>}
-            </div>
-            <Badge label={LABELS[kind]} />
+          <li class="lines">
+            <p>
+              <Badge label={LABELS[kind]} /> {message}
+            </p>
+            <List items={places} first={3} class="facts">
+              {(place) => <li>{place}</li>}
+            </List>
+            {rule && <small>Rule {rule}</small>}
           </li>
         )}
       </List>

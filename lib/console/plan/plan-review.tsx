@@ -53,19 +53,25 @@ export function Recap({ plan: { cost, hash }, entries }: Outlined): JSX.Element 
   );
 }
 
-/** Stays in view at the foot of a review. */
+/** Stays in view at the foot of a review. So does the cost, which a long list of losses would push away. */
 export function DecisionBar({
-  hash,
+  plan: { hash, cost },
   note,
   children,
 }: {
-  hash: string;
+  plan: Plan;
   note?: string;
   children: ComponentChildren;
 }): JSX.Element {
   return (
     <section class="decision" aria-label="Decision" tabIndex={-1}>
       <p class="grow lines">
+        {cost && Number(cost.diffTotalMonthlyCost) !== 0 && (
+          <b>
+            {moneyMoved(cost.diffTotalMonthlyCost)}
+            <small>/mo</small>
+          </b>
+        )}
         <small>
           Plan <code title={hash}>{hash.slice(0, 11)}</code>
         </small>

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { PlanCost } from '../../model/cost.ts';
 import { counted, figure, money, moneyMoved } from '../format.ts';
 import { List } from '../ui/lists.tsx';
-import { KeyName, TypeName } from '../ui/text.tsx';
+import { KeyName, Name, TypeName } from '../ui/text.tsx';
 import { Counts, Fated, tallyText } from './fate.tsx';
 import { holdsData, lossesOf, resourceFate, tally, type Entry, type Loss } from './outline.ts';
 
@@ -48,8 +48,8 @@ function Errors({ errors }: { errors: readonly Entry[] }): JSX.Element {
           <li>
             <Fated fate="error">
               <KeyName name={key} />
-              <span class="cause">{change.reason}</span>
             </Fated>
+            <p class="facts cause">{change.reason}</p>
           </li>
         )}
       </List>
@@ -59,20 +59,24 @@ function Errors({ errors }: { errors: readonly Entry[] }): JSX.Element {
 
 function Lost({ loss }: { loss: Loss }): JSX.Element {
   const { key, fate, resource, along } = loss;
-  const isPart = resource !== undefined && !key.startsWith('TemplateResource/');
+  const only = resource ?? (along.length === 1 ? along[0] : undefined);
   return (
     <li>
       <Fated fate={fate}>
-        <KeyName name={key} /> {isPart && <span class="key">› {resource.name}</span>}{' '}
-        {resource && <TypeName {...resource} />}
-        {along.length > 0 && (
-          <small>{along.length === 1 ? along[0]?.type : `with ${counted(along.length, 'resource')}`}</small>
+        <KeyName name={key} />
+        {resource && !key.startsWith('TemplateResource/') && (
+          <>
+            {' '}
+            › <Name text={resource.name} />
+          </>
         )}
-        <span class="cause">
-          {holdsData(loss) && <b class="danger">Holds data. </b>}
-          {resource?.reason}
-        </span>
       </Fated>
+      <p class="facts">
+        {holdsData(loss) && <b class="danger">Holds data</b>}
+        {only && <TypeName {...only} />}
+        {along.length > 1 && <span>With {counted(along.length, 'resource')}</span>}
+        {resource?.reason !== undefined && <span class="cause">{resource.reason}</span>}
+      </p>
     </li>
   );
 }
@@ -100,16 +104,25 @@ function Price({ cost }: { cost?: PlanCost }): JSX.Element {
     <section class="card tile" aria-label="Monthly cost">
       <h2>Monthly cost</h2>
       <p class="figure">{cost ? moneyMoved(cost.diffTotalMonthlyCost) : '—'}</p>
-      {cost ? (
-        <span>
-          {money(cost.pastTotalMonthlyCost)} → {money(cost.totalMonthlyCost)}
-        </span>
-      ) : (
-        <small>This plan has no estimate</small>
-      )}
-      {cost && cost.unpriced.length > 0 && (
-        <small class="word warning">Plus {cost.unpriced.length} unpriced</small>
-      )}
+      {cost ? <Sums {...cost} /> : <small>This plan has no estimate</small>}
     </section>
+  );
+}
+
+function Sums({
+  pastTotalMonthlyCost: past,
+  totalMonthlyCost: total,
+  items,
+  unpriced,
+}: PlanCost): JSX.Element {
+  const byUse = items.some(({ resources }) => resources.some(({ usageBased }) => usageBased));
+  return (
+    <>
+      <span>
+        {money(past) === money(total) ? `Stays ${money(total)}` : `${money(past)} → ${money(total)}`}
+      </span>
+      {unpriced.length > 0 && <small class="word warning">Plus {figure(unpriced.length)} unpriced</small>}
+      {byUse && <small>Plus charges by use</small>}
+    </>
   );
 }

@@ -64,15 +64,21 @@ export function Outside({
   );
 }
 
+/** A name that breaks between its parts on a narrow screen. */
+export function Name({ text }: { text: string }): JSX.Element {
+  return <span class="key">{text.split(/(?<=\.)/).map((part) => [part, <wbr />])}</span>;
+}
+
 /** A template's resource goes by its logical id: the rest of its key only names the stack again. */
 export function KeyName({ name }: { name: Key }): JSX.Element {
   const address = parseKey(name);
-  if (address?.kind === 'TemplateResource') return <span class="key">{address.name}</span>;
+  if (address?.kind === 'TemplateResource') return <Name text={address.name} />;
   const split = name.indexOf('/') + 1;
   return (
-    <span class="key">
+    <span>
       <span class="muted">{name.slice(0, split)}</span>
-      {name.slice(split)}
+      <wbr />
+      <Name text={name.slice(split)} />
     </span>
   );
 }

@@ -83,8 +83,8 @@ function Entry(entry: AuditEntry): JSX.Element {
   const summary = (
     <span class="grow row wraps">
       <span class="grow">
-        <b>{actor}</b> <code>{action}</code> {subject} {stack}
-        {revision !== undefined && `, revision ${revision}`} {trouble && <Badge label={trouble} />}
+        <b>{actor}</b> <code>{action}</code> {[subject, stack].filter(Boolean).join(' in ')}
+        {revision !== undefined && `, revision\u00A0${revision}`} {trouble && <Badge label={trouble} />}
       </span>
       <small class="amount">
         <Time at={at} exact />

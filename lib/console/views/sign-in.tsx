@@ -64,8 +64,8 @@ export function SignIn({ onSignedIn }: { onSignedIn: () => void }): JSX.Element 
         </button>
       </form>
       <small>
-        An admin can make you a token. On your own machine, <code>plumbline serve</code> prints a link that
-        signs you in.
+        An admin can make you a token. If the command line has yours, <code>plumbline console</code> prints a
+        link that signs you in.
       </small>
     </main>
   );

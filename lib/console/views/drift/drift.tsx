@@ -12,7 +12,7 @@ import { useMay } from '../../session.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { List } from '../../ui/lists.tsx';
 import { Empty, Failure, Loaded } from '../../ui/states.tsx';
-import { KeyName, Section, Time } from '../../ui/text.tsx';
+import { KeyName, Name, Section, Time } from '../../ui/text.tsx';
 import { NoRevisions } from '../history/revision-row.tsx';
 import type { StackProps } from '../stack/frame.tsx';
 import { WaysOut } from './ways-out.tsx';
@@ -101,7 +101,7 @@ function Item({ item }: { item: DriftReport['items'][number] }): JSX.Element {
         {({ name, id, reason: fate = 'Changed in the account', fields: rows = [] }) => (
           <li>
             <p>
-              <span class="key">{name}</span> <small>{id}</small> {fate}
+              <Name text={name} /> <small>{id}</small> {fate}
             </p>
             <Differences rows={rows} />
           </li>

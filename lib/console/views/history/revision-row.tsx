@@ -16,9 +16,11 @@ export function RevisionRow(props: {
   children?: ComponentChildren;
 }): JSX.Element {
   const { stack, revision, children } = props;
-  const { number, status, code, summary } = revision;
+  const { number, status, code, summary, operation } = revision;
+  // A summary counts a release as a delete.
+  const releases = operation === 'release' || operation === 'forget';
   const counts = (['error', 'delete', 'update', 'create'] as const).map(
-    (fate) => [fate, summary[fate]] as const,
+    (fate) => [releases && fate === 'delete' ? 'release' : fate, summary[fate]] as const,
   );
   return (
     <li class="row wraps">

@@ -144,7 +144,7 @@ function Review({
     <>
       <SkipToDecision />
       <PlanReview plan={plan} entries={entries} warnings={warnings} />
-      <DecisionBar hash={plan.hash} note={note}>
+      <DecisionBar plan={plan} note={note}>
         {mayApply && <Consent stack={stack.name} plan={plan} onConsent={onConsent} />}
         {note === undefined && (
           <Confirm

@@ -41,7 +41,7 @@ export function Decision(props: DecisionProps & { entries: readonly Entry[] }): 
     return 'The requester made your token. Send this page to another approver.';
   }
   return (
-    <DecisionBar hash={revision.plan.hash} note={stack.awaits_my_approval ? undefined : whyNot()}>
+    <DecisionBar plan={revision.plan} note={stack.awaits_my_approval ? undefined : whyNot()}>
       {mayReject ? <Reject {...props} /> : <Cancel {...props} />}
       {stack.awaits_my_approval && <Approve {...props} isOwn={isOwn} />}
     </DecisionBar>

@@ -38,7 +38,7 @@ export function StackFrame({ name, tab, show }: FrameProps): JSX.Element {
     <>
       <header>
         <PageTitle title={name}>{load.value && <small>{boundsText(load.value)}</small>}</PageTitle>
-        <nav class="tabs" aria-label="Stack">
+        <nav class="tabs" aria-label="Stack" hidden={load.error && !load.value}>
           {Object.entries(TABS)
             .filter(([label]) => admin || label !== 'Settings')
             .filter(([label]) => accountOfStack(name) === undefined || label !== 'State')

@@ -22,7 +22,9 @@ export function Overview({ stack, reload }: StackProps): JSX.Element {
     <>
       {status === 'pending_approval' && (
         <Notice tone="warning" title={`Revision ${latest} awaits approval`}>
-          <a href={links.revision(name, latest)}>Review it</a>
+          <a class="button primary" href={links.revision(name, latest)}>
+            Review it
+          </a>
         </Notice>
       )}
       <Lock stack={stack} reload={reload} />
