@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
 import type { TrustRule } from '../contract/oversight.ts';
+import { sha256 } from '../model/digest.ts';
 import type { Table } from '../store/table.ts';
 import { refused, type Issuers } from './issuers.ts';
 import type { Identity, Principal } from './principal.ts';
@@ -29,7 +29,7 @@ export function identify(
   claims: JWTPayload,
   rules: readonly TrustRule[],
 ): Required<Identity> {
-  const subject = createHash('sha256').update(`${claims.iss}\n${claims.sub}`).digest('hex').slice(0, 16);
+  const subject = sha256(`${claims.iss}\n${claims.sub}`).slice(0, 16);
   return {
     kind,
     id: `oidc-${subject}`,

@@ -1,6 +1,7 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Input, Output } from '../contract/routes.ts';
 import { timestamp, type Clock } from '../model/clock.ts';
+import { sha256 } from '../model/digest.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { Grant } from '../model/grant.ts';
 import type { Rights } from '../model/rights.ts';
@@ -33,7 +34,6 @@ const FIRST_ADMIN: Principal = {
   bearsToken: true,
 };
 
-const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 const hasHash = (token: string, hash: string): boolean =>
   timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(hash));
 

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import type { TrustRule, TrustRuleRequest } from '../contract/oversight.ts';
+import { sha256 } from '../model/digest.ts';
 import { PlumblineError } from '../model/error.ts';
 import { own } from '../model/json.ts';
 import type { Rights } from '../model/rights.ts';
@@ -115,10 +115,7 @@ function fitsPattern(text: string, pattern: string): boolean {
 
 /** An identity keeps these, and so has a rule's grants for as long as its conditions stay the same. */
 export function conditionsDigest({ issuer, audience, claims, people = false }: TrustRule): string {
-  return createHash('sha256')
-    .update(stringify([issuer, audience, claims, people]))
-    .digest('hex')
-    .slice(0, 32);
+  return sha256(stringify([issuer, audience, claims, people])).slice(0, 32);
 }
 
 export function rightsUnder(rules: readonly TrustRule[], trusted: readonly string[]): Rights {

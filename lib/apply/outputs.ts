@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../model/digest.ts';
 import { ID, type Expression } from '../model/expression.ts';
 import { own, type Json } from '../model/json.ts';
 import type { Step } from '../model/step.ts';
@@ -6,7 +6,7 @@ import type { Progress } from './progress.ts';
 
 /** The same for every attempt of a step, and in a form that AWS takes as a client token. */
 export function stepToken(run: string, index: number): string {
-  return createHash('sha256').update(`${run}.${index}`).digest('hex').slice(0, 32);
+  return sha256(`${run}.${index}`).slice(0, 32);
 }
 
 const INDEXES = new WeakMap<readonly Step[], ReadonlyMap<string, number>>();

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { SourceFile } from '../model/desired.ts';
+import { sha256 } from '../model/digest.ts';
 import type { Issue } from '../model/issue.ts';
 import { loadDocuments } from './load.ts';
 
@@ -26,7 +26,7 @@ export interface Validation {
 export function validate({ files, attachments, vars, project, no_deploy: noDeploy }: Documents): Validation {
   const { resources, stack, issues, warnings } = loadDocuments(
     { files, attachments, vars, project, noDeploy },
-    { digest: (text) => createHash('sha256').update(text).digest('hex') },
+    { digest: sha256 },
   );
   return {
     valid: issues.length === 0,

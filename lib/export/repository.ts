@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { ComposeResolver } from '../documents/compose/resolver.ts';
 import { checkAcrossDocuments } from '../documents/cross-checks.ts';
 import { readDocument, type Declaration, type ReadContext } from '../documents/document.ts';
@@ -12,6 +11,7 @@ import { checkKey } from '../documents/resource.ts';
 import { parseFile } from '../documents/yaml/parse.ts';
 import { isParsedMap, parsedAt, typedText, type Parsed } from '../documents/yaml/parsed.ts';
 import type { Desired, StackDocument } from '../model/desired.ts';
+import { sha256 } from '../model/digest.ts';
 import type { Issue } from '../model/issue.ts';
 import { isKindName, keyOf, type Key } from '../model/key.ts';
 
@@ -47,9 +47,8 @@ export function readRepository({ files: given, attachments = {}, vars }: Files):
   const files = given.filter(({ name }) => !Object.hasOwn(attachments, name));
   checkRequestLimits(files, Object.values(attachments));
   const findings = new Findings();
-  const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
-  const modules = new ModuleResolver(attachments, {}, digest);
-  const compose = new ComposeResolver(attachments, { digest }, findings, modules.others());
+  const modules = new ModuleResolver(attachments, {}, sha256);
+  const compose = new ComposeResolver(attachments, { digest: sha256 }, findings, modules.others());
   const context: ReadContext = { variables: new Variables(vars), findings, compose, modules };
 
   const documents = new Map<Key, Written>();

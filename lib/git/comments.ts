@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../model/digest.ts';
 import type { GitHost, Upserted } from './hosting/host.ts';
 import { renderReport, type Report } from './markdown.ts';
 
@@ -9,7 +9,7 @@ export function keepComment(
   subject: string,
   report: Report,
 ): Promise<Upserted> {
-  const marker = `<!-- plumbline-plan ${createHash('sha256').update(subject).digest('hex').slice(0, 16)} -->`;
+  const marker = `<!-- plumbline-plan ${sha256(subject).slice(0, 16)} -->`;
   const body = renderReport(report, host.maxBodyLength - marker.length - 1);
   return host.upsertComment({ pullRequest, marker, body });
 }

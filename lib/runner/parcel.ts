@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { RUNNER_LIMITS } from '../contract/routes/runner.ts';
+import { sha256 } from '../model/digest.ts';
 import { PlumblineError } from '../model/error.ts';
 
 /*
@@ -10,10 +10,6 @@ import { PlumblineError } from '../model/error.ts';
 
 const MIB = 2 ** 20;
 export const LARGEST_UNPACKED = 256 * MIB;
-
-export function sha256(content: Uint8Array | string): string {
-  return createHash('sha256').update(content).digest('hex');
-}
 
 export function tooLarge(what: string): PlumblineError {
   const packed = (RUNNER_LIMITS.parts * RUNNER_LIMITS.partBytes) / MIB;

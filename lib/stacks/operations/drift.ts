@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { SERVICE } from '../../access/principal.ts';
 import type { DriftReport } from '../../contract/answers.ts';
 import { timestamp } from '../../model/clock.ts';
+import { sha256 } from '../../model/digest.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { keyOf } from '../../model/key.ts';
 import type { Ledger } from '../../model/step.ts';
@@ -59,10 +59,7 @@ async function check(engine: Engine, stack: StackRecord, ledger: Ledger): Promis
   if (summary.drifted && digest !== before?.digest) {
     const keys = drifted.slice(0, KEYS_IN_A_NOTICE).map(keyOf).join(', ');
     const more = drifted.length > KEYS_IN_A_NOTICE ? ` and ${drifted.length - KEYS_IN_A_NOTICE} more` : '';
-    const id = createHash('sha256')
-      .update(`${stack.id}${digest}${before?.summary.checked_at}`)
-      .digest('hex')
-      .slice(0, 32);
+    const id = sha256(`${stack.id}${digest}${before?.summary.checked_at}`).slice(0, 32);
     const text = `${name} has drifted: ${keys}${more}. To see how: plumbline stack drift ${name}`;
     await announce(engine, { id, type: 'drift_found', at: summary.checked_at, stack: name, text });
   }

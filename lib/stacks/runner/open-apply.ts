@@ -1,7 +1,7 @@
 import type { WorkOrder } from '../../contract/routes/runner.ts';
+import { sha256 } from '../../model/digest.ts';
 import { PlumblineError } from '../../model/error.ts';
 import type { ModuleCall } from '../../model/module.ts';
-import { sha256 } from '../../runner/parcel.ts';
 import type { Engine } from '../engine.ts';
 import { addSecrets } from '../state/given-secrets.ts';
 import { lockState } from '../state/lock.ts';

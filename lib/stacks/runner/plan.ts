@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkOrder } from '../../contract/routes/runner.ts';
+import { sha256 } from '../../model/digest.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { ModulePlan, ModulePlanRequest, StateAddress, StatePosition } from '../../model/module.ts';
 import type { Settings } from '../../model/settings.ts';
-import { sendParcel, sha256 } from '../../runner/parcel.ts';
+import { sendParcel } from '../../runner/parcel.ts';
 import type { PlanInput } from '../../runner/work.ts';
 import { readPlan, type ShownPlan } from '../../targets/opentofu/read-plan.ts';
 import { secretTexts } from '../../targets/opentofu/secret-texts.ts';

@@ -1,8 +1,7 @@
-import { timingSafeEqual } from 'node:crypto';
 import type { Reply } from '../../contract/route.ts';
 import type { ResourceEvent, RunnerReport, Upload, WorkOrder } from '../../contract/routes/runner.ts';
+import { isSameSecret } from '../../model/digest.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
-import { sha256 } from '../../runner/parcel.ts';
 import { statePassword } from '../../runner/token.ts';
 import { sortable } from '../../store/table.ts';
 import type { Engine } from '../engine.ts';
@@ -40,9 +39,6 @@ const TIMED_OUT: Refusal = {
   message: 'The runner was stopped, as it took longer than cloud.engine_timeout_seconds allows',
 };
 
-const matches = (given: string | undefined, wanted: string): boolean =>
-  timingSafeEqual(Buffer.from(sha256(given ?? '')), Buffer.from(sha256(wanted)));
-
 function shutOut(): PlumblineError {
   return new PlumblineError(
     'unauthenticated',
@@ -60,10 +56,11 @@ async function admit(
   { id, token, key }: Caller,
   { claims = false } = {},
 ): Promise<RunnerJob> {
-  if (!key || !matches(token, tokenOf(engine, id))) throw shutOut();
+  if (!key || !isSameSecret(token, tokenOf(engine, id))) throw shutOut();
   let admitted: RunnerJob | undefined;
   await engine.table.update(JOB, jobKey(id), (job) => {
-    const isOwn = isOpen(engine, job) && (job.runnerKey === undefined ? claims : matches(key, job.runnerKey));
+    const isOwn =
+      isOpen(engine, job) && (job.runnerKey === undefined ? claims : isSameSecret(key, job.runnerKey));
     admitted = isOwn ? { ...job, runnerKey: key, seenAt: engine.clock.now() } : undefined;
     return admitted;
   });
@@ -128,7 +125,7 @@ async function admitBinary(engine: Engine, { id, token }: Caller): Promise<Runne
   if (
     isOpen(engine, job) &&
     job.runnerKey &&
-    matches(token, statePassword(tokenOf(engine, id), job.runnerKey))
+    isSameSecret(token, statePassword(tokenOf(engine, id), job.runnerKey))
   )
     return job;
   throw shutOut();

@@ -1,7 +1,8 @@
-import { createHmac, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
+import { createHmac, randomBytes, randomUUID } from 'node:crypto';
 import { audit } from '../../access/audit.ts';
 import { routeOf, type Input, type Output } from '../../contract/routes.ts';
 import { timestamp } from '../../model/clock.ts';
+import { isSameSecret } from '../../model/digest.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { untilUncontended } from '../../store/contention.ts';
 import type { Engine } from '../engine.ts';
@@ -55,10 +56,8 @@ export async function receiveHook(engine: Engine, hook: Hook, input: Input<Hook>
 }
 
 function isAuthentic(secret: string, { headers, raw }: Input<Hook>): boolean {
-  const mac = (data: string | Buffer): Buffer => createHmac('sha256', secret).update(data).digest();
-  // Comparing digests hides the lengths too.
-  const same = (given: string | undefined, wanted: string): boolean =>
-    timingSafeEqual(mac(given ?? ''), mac(wanted));
-  const signature = `sha256=${mac(Buffer.from(raw, 'base64')).toString('hex')}`;
-  return same(headers['x-hub-signature-256'], signature) || same(headers['x-gitlab-token'], secret);
+  const signature = `sha256=${createHmac('sha256', secret).update(raw, 'base64').digest('hex')}`;
+  return (
+    isSameSecret(headers['x-hub-signature-256'], signature) || isSameSecret(headers['x-gitlab-token'], secret)
+  );
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { Type, type Static } from '@sinclair/typebox';
 import { stringify } from 'safe-stable-stringify';
+import { sha256 } from '../../../model/digest.ts';
 import { expressionsIn } from '../../../model/expression.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import { ANY_STACK_NAME } from '../../../model/names.ts';
@@ -31,9 +31,7 @@ export type TemplateResourceSpec = Static<typeof TemplateResourceSpec>;
 function digestField(member: string): Field {
   return {
     ...wholeField([member], member),
-    rows: ({ path, value }) => [
-      { path, value: `sha256:${createHash('sha256').update(stringify(value)).digest('hex').slice(0, 16)}` },
-    ],
+    rows: ({ path, value }) => [{ path, value: `sha256:${sha256(stringify(value)).slice(0, 16)}` }],
   };
 }
 
