@@ -20,6 +20,8 @@ export interface Stamp {
   readonly updatedBy: string;
 }
 
+const placeOf = (name: string): string => `secret/${name}`;
+
 /** Adds or replaces secrets. One whose value is the same is left as it is, so it causes no redeploy. */
 export function withSecrets(
   set: SecretSet | undefined,
@@ -34,9 +36,8 @@ export function withSecrets(
     if (value === '') throw new PlumblineError('invalid_request', `The secret ${name} is empty`);
     const stored = own(set, name);
     if (stored && keyring.matches(stored.fingerprint, value)) return [];
-    const plain = Buffer.from(value);
-    const sealed = keyring.seal(plain, `secret/${name}`).toString('base64');
-    return [[name, { sealed, bytes: plain.length, fingerprint: keyring.fingerprint(value), ...stamp }]];
+    const [sealed, bytes] = [keyring.sealText(value, placeOf(name)), Buffer.byteLength(value)];
+    return [[name, { sealed, bytes, fingerprint: keyring.fingerprint(value), ...stamp }]];
   });
   const next = { ...set, ...Object.fromEntries(changed) };
   const secrets = Object.values(next);
@@ -52,7 +53,7 @@ export function withSecrets(
 
 export function unsealed(set: SecretSet | undefined, name: string, keyring: Keyring): string | undefined {
   const secret = own(set, name);
-  return secret && keyring.open(Buffer.from(secret.sealed, 'base64'), `secret/${name}`).toString();
+  return secret && keyring.openText(secret.sealed, placeOf(name));
 }
 
 export function withoutSecret(set: SecretSet | undefined, name: string): SecretSet {

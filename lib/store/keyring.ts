@@ -63,4 +63,13 @@ export class Keyring {
     decipher.setAAD(Buffer.from(place)).setAuthTag(sealed.subarray(-TAG_BYTES));
     return Buffer.concat([decipher.update(sealed.subarray(bodyAt, -TAG_BYTES)), decipher.final()]);
   }
+
+  /** As `seal`, for text that is kept in JSON. It gives base64. */
+  sealText(text: string, place: string): string {
+    return this.seal(Buffer.from(text), place).toString('base64');
+  }
+
+  openText(sealed: string, place: string): string {
+    return this.open(Buffer.from(sealed, 'base64'), place).toString();
+  }
 }

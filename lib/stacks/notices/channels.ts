@@ -34,9 +34,7 @@ export async function putChannel(
   const { origin, href } = checkOutboundUrl(request.url, await engine.settings());
   const channel = { name, origin, format, events, stacks };
   const destination: Destination = { url: href, signingKey: randomBytes(32).toString('base64') };
-  const sealed = engine.keyring
-    .seal(Buffer.from(JSON.stringify(destination)), `channel/${name}`)
-    .toString('base64');
+  const sealed = engine.keyring.sealText(JSON.stringify(destination), `channel/${name}`);
   await engine.table.put(CHANNEL, { pk: CHANNELS, sk: name }, { channel, sealed });
   return { ...channel, secret: format === 'webhook' ? `whsec_${destination.signingKey}` : undefined };
 }
@@ -53,8 +51,6 @@ export async function openChannel(
 ): Promise<(Channel & Destination) | undefined> {
   const record = (await table.get(CHANNEL, { pk: CHANNELS, sk: name }))?.value;
   if (record === undefined) return undefined;
-  const destination: Destination = JSON.parse(
-    keyring.open(Buffer.from(record.sealed, 'base64'), `channel/${name}`).toString(),
-  );
+  const destination: Destination = JSON.parse(keyring.openText(record.sealed, `channel/${name}`));
   return { ...record.channel, ...destination };
 }

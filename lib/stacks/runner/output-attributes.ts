@@ -17,10 +17,8 @@ export function outputAttributes(
       const { value, sensitive } = own(outputs, name) ?? {};
       if (value === undefined || value === null) return [];
       const text = outputText(value);
-      const sealed = (): Json => ({
-        sealed: Buffer.from(keyring.seal(Buffer.from(text), PURPOSE)).toString('base64'),
-      });
-      return [[outputAttribute(name), sensitive || holdsSecret(text) ? sealed() : text]];
+      const isSecret = sensitive || holdsSecret(text);
+      return [[outputAttribute(name), isSecret ? { sealed: keyring.sealText(text, PURPOSE) } : text]];
     }),
   );
 }
@@ -29,6 +27,5 @@ export function outputAttributes(
 export function openOutput(keyring: Keyring, attribute: Json | undefined): string | undefined {
   if (typeof attribute === 'string') return attribute;
   const sealed = isObject(attribute) ? attribute['sealed'] : undefined;
-  if (typeof sealed !== 'string') return undefined;
-  return Buffer.from(keyring.open(Buffer.from(sealed, 'base64'), PURPOSE)).toString();
+  return typeof sealed === 'string' ? keyring.openText(sealed, PURPOSE) : undefined;
 }

@@ -22,7 +22,7 @@ export async function rotateWebhookSecret(
   const secret = newSecret();
   await untilUncontended(async () => {
     const stored = await requireSync(engine, name);
-    const webhookSecret = engine.keyring.seal(Buffer.from(secret), placeOf(stored.value)).toString('base64');
+    const webhookSecret = engine.keyring.sealText(secret, placeOf(stored.value));
     await saveSync(engine, stored, { ...stored.value.sync, webhookSecret });
   });
   const pathOf = (hook: Hook): string => routeOf(hook).path.replace('{stack}', name);
@@ -35,8 +35,7 @@ export async function receiveHook(engine: Engine, hook: Hook, input: Input<Hook>
   const stack = (await findStack(table, input.params.stack))?.value;
   const sealed = stack?.sync?.webhookSecret;
   // With no secret the same work is done on one that nobody knows, so that the answer tells nothing of the stack.
-  const secret =
-    stack && sealed ? keyring.open(Buffer.from(sealed, 'base64'), placeOf(stack)).toString() : newSecret();
+  const secret = stack && sealed ? keyring.openText(sealed, placeOf(stack)) : newSecret();
   if (!isAuthentic(secret, input) || stack === undefined) {
     const message = "The request has no signature or token that matches a stack's webhook secret";
     throw new PlumblineError('unauthenticated', message);
