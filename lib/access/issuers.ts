@@ -1,7 +1,7 @@
 import type { JWTPayload, JWTVerifyGetKey } from 'jose';
 import type { Clock } from '../model/clock.ts';
 import { messageOf, PlumblineError } from '../model/error.ts';
-import { isObject, type JsonObject } from '../model/json.ts';
+import { isObject, parseJson, type JsonObject } from '../model/json.ts';
 import type { Settings } from '../model/settings.ts';
 import { send, type OutboundRequest } from './outbound.ts';
 
@@ -104,14 +104,5 @@ export class Issuers {
     });
     this.#keys.set(issuer, keys);
     return keys;
-  }
-}
-
-/** The parser's own message would quote the answer, tokens and all. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { PlumblineError } from '../model/error.ts';
-import { isObject } from '../model/json.ts';
+import { isObject, parseJson } from '../model/json.ts';
 import { readFileIfPresent, writePrivateFile } from '../store/files.ts';
 
 const FORMAT_VERSION = 1;
@@ -18,7 +18,7 @@ export class RecordFile<Member extends string> {
   async read(): Promise<Record<Member, string> | undefined> {
     const bytes = await readFileIfPresent(this.path);
     if (bytes === undefined) return undefined;
-    const record = this.#parse(new TextDecoder().decode(bytes));
+    const record = parseJson(new TextDecoder().decode(bytes));
     if (!isObject(record) || typeof record.format !== 'number') throw this.damaged();
     if (record.format !== FORMAT_VERSION) {
       throw new PlumblineError(
@@ -36,15 +36,6 @@ export class RecordFile<Member extends string> {
 
   damaged(): PlumblineError {
     return new PlumblineError('unavailable', `${this.path} is damaged. Restore it from a backup.`);
-  }
-
-  #parse(text: string): unknown {
-    try {
-      return JSON.parse(text);
-    } catch {
-      // The parser's own message quotes the text, which is secret.
-      throw this.damaged();
-    }
   }
 
   #isComplete(record: Readonly<Record<string, unknown>>): record is Record<Member, string> {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { loadHclParser } from '../cost/terraform/hcl/parser.ts';
 import type { Block, Expression } from '../cost/terraform/hcl/syntax.ts';
 import { PlumblineError } from '../model/error.ts';
-import type { Json, JsonObject } from '../model/json.ts';
+import { parseJson, type JsonObject } from '../model/json.ts';
 import { labelOf } from './outline.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -53,7 +53,7 @@ export async function writeVariables(
     const { type = '' } = declared.get(name) ?? {};
     if (typeof value !== 'string') continue;
     if (!COMPLEX_TYPES.includes(type) && !(type === 'any' && /^\s*[[{]/.test(value))) continue;
-    const json = asJson(value);
+    const json = parseJson(value);
     values.set(name, json);
     if (json !== undefined) continue;
     // This refuses text that would go on to set other variables.
@@ -62,12 +62,4 @@ export async function writeVariables(
   }
   await writeFile(join(saved, JSON_FILE), JSON.stringify(Object.fromEntries(values)), { mode: 0o600 });
   await writeFile(join(saved, HCL_FILE), expressions.join(''), { mode: 0o600 });
-}
-
-function asJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

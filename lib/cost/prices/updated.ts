@@ -1,5 +1,5 @@
 import { PlumblineError } from '../../model/error.ts';
-import { isObject, own } from '../../model/json.ts';
+import { isObject, own, parseJson } from '../../model/json.ts';
 import { readFileIfPresent, writePrivateFile } from '../../store/files.ts';
 import type { Tables } from './builder.ts';
 import { SERVICES, type Prices, type Service } from './prices.ts';
@@ -14,12 +14,7 @@ export async function readUpdated(path: string): Promise<Tables> {
     'unavailable',
     `${path} is damaged, or was written by a newer Plumbline`,
   );
-  let stored: unknown;
-  try {
-    stored = JSON.parse(bytes.toString());
-  } catch {
-    throw damaged;
-  }
+  const stored = parseJson(bytes.toString());
   if (!isObject(stored) || stored.format !== FORMAT || !isObject(stored.services)) throw damaged;
   for (const service of SERVICES) {
     const table: unknown = own(stored.services, service);

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Code } from '../../model/codes.ts';
 import { messageOf, PlumblineError } from '../../model/error.ts';
-import { isObject } from '../../model/json.ts';
+import { isObject, parseJson } from '../../model/json.ts';
 
 export interface HostRequest {
   readonly url: string;
@@ -133,11 +133,7 @@ function rateLimitWait(response: HostResponse): number | undefined {
 }
 
 function jsonOf({ body }: HostResponse): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(body));
-  } catch {
-    return undefined;
-  }
+  return parseJson(new TextDecoder().decode(body));
 }
 
 function reasonOf(response: HostResponse): string {

@@ -1,7 +1,7 @@
 import type { SpecPath } from '../../documents/kind.ts';
 import { didYouMean } from '../../documents/spelling.ts';
 import { expressionsIn, isExpression } from '../../model/expression.ts';
-import { isList, isObject, own, type Json, type JsonObject } from '../../model/json.ts';
+import { isList, isObject, own, parseJson, type Json, type JsonObject } from '../../model/json.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { SHAPES, type Shape, type Structure } from './shape-table.generated.js';
 
@@ -92,12 +92,8 @@ function scalar(value: Json, kind: 's' | 'n' | 'b'): Json | undefined {
 
 /** Text that would read as an expression stays text, or a user could forge one. So does what nests too deep to search. */
 function objectIn(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) && !nestsTooDeep(value) && expressionsIn(value).length === 0 ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  return isObject(value) && !nestsTooDeep(value) && expressionsIn(value).length === 0 ? value : undefined;
 }
 
 function nestsTooDeep(value: Json | undefined, depth = 0): boolean {

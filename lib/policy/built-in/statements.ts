@@ -1,4 +1,4 @@
-import { isList, isObject, valueAt, type Json, type JsonObject } from '../../model/json.ts';
+import { isList, isObject, parseJson, valueAt, type Json, type JsonObject } from '../../model/json.ts';
 
 /** IAM takes one value wherever it takes a list. */
 export function listOf(value: Json | undefined): readonly Json[] {
@@ -12,16 +12,7 @@ export function hasMatch(value: Json | undefined, pattern: RegExp): boolean {
 
 /** The statements of a policy document that allow something. */
 export function allowances(document: Json | undefined): JsonObject[] {
-  return listOf(valueAt(typeof document === 'string' ? parsed(document) : document, ['Statement']))
+  return listOf(valueAt(typeof document === 'string' ? parseJson(document) : document, ['Statement']))
     .filter((statement) => isObject(statement))
     .filter((statement) => statement.Effect === 'Allow');
-}
-
-/** Text that isn't JSON grants nothing, as AWS refuses it. */
-function parsed(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import type { Reply } from '../../contract/route.ts';
 import { PlumblineError } from '../../model/error.ts';
-import { isObject } from '../../model/json.ts';
+import { isObject, parseJson } from '../../model/json.ts';
 import type { StateAddress } from '../../model/module.ts';
 import { holderOf, lockState, StateLocked, unlockState } from './lock.ts';
 import { readStateText } from './read.ts';
@@ -108,14 +108,6 @@ function textIn({ raw, headers }: BackendInput): string {
     throw new PlumblineError('invalid_request', "The body doesn't match its Content-MD5");
   if (!isUtf8(bytes)) throw new PlumblineError('invalid_request', 'The body must be JSON, in UTF-8');
   return bytes.toString();
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function md5(content: string | Uint8Array): string {

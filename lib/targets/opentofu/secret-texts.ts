@@ -1,4 +1,4 @@
-import { isList, isObject, type Json } from '../../model/json.ts';
+import { isList, isObject, parseJson, type Json } from '../../model/json.ts';
 
 /** The texts to hide. A secret that is JSON may be taken apart by a variable of a complex type. */
 export function secretTexts(secretVars: Readonly<Record<string, string>>): string[] {
@@ -6,13 +6,11 @@ export function secretTexts(secretVars: Readonly<Record<string, string>>): strin
 }
 
 function partsOf(secret: string): string[] {
-  try {
-    return textsIn(JSON.parse(secret));
-  } catch {
-    return /^\s*[[{]/.test(secret)
-      ? (secret.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => quoted.slice(1, -1))
-      : [];
-  }
+  const json = parseJson(secret);
+  if (json !== undefined) return textsIn(json);
+  return /^\s*[[{]/.test(secret)
+    ? (secret.match(/"(?:[^"\\]|\\.)*"/g) ?? []).map((quoted) => quoted.slice(1, -1))
+    : [];
 }
 
 export function textsIn(json: Json | undefined): string[] {
