@@ -1,4 +1,5 @@
 import type { Key } from '../model/key.ts';
+import { union } from '../model/lists.ts';
 import { isRecordCall, type Ledger, type LedgerEntry, type Step } from '../model/step.ts';
 import type { Progress } from './progress.ts';
 
@@ -43,9 +44,6 @@ export function foldLedger(
 
 /** The write may or may not have landed, so the entry must hold for both. */
 export function widened(entry: LedgerEntry, before: LedgerEntry): LedgerEntry {
-  const union = (a: readonly string[] = [], b: readonly string[] = []): string[] => [
-    ...new Set([...a, ...b]),
-  ];
   return {
     ...entry,
     protect: before.protect ?? entry.protect,

@@ -1,4 +1,5 @@
 import { keyOf, type Key } from '../model/key.ts';
+import { addTo } from '../model/lists.ts';
 import type { Change, ItemResult, Plan, Result } from '../model/plan.ts';
 import type { Step } from '../model/step.ts';
 import type { Progress, StepEntry } from './progress.ts';
@@ -13,7 +14,7 @@ export function verdictsOf(plan: Plan, steps: readonly Step[] = [], progress?: P
     const state = progress?.steps.get(index);
     // A check that passes has changed nothing.
     const isCheck = call?.type === 'cloud' && call.action === 'verify' && state?.type !== 'failed';
-    if (call && !isCheck) states.set(item, [...(states.get(item) ?? []), state]);
+    if (call && !isCheck) addTo(states, item, state);
   });
   return plan.changes.map((change) => verdictOf(change, states.get(keyOf(change)) ?? []));
 }

@@ -1,6 +1,7 @@
 import { PlumblineError } from '../model/error.ts';
 import type { Key, KindName } from '../model/key.ts';
 import { LIMITS } from '../model/limits.ts';
+import { inBatches } from '../model/lists.ts';
 import type { Resource } from '../model/resource.ts';
 import { pages, type Client } from './client.ts';
 
@@ -30,9 +31,8 @@ export async function readLiveState(
 
   async function read(wanted: readonly Key[]): Promise<void> {
     const unread = [...new Set(wanted)].filter((key) => !live.has(key));
-    for (let from = 0; from < unread.length; from += LIMITS.keysPerRead) {
-      const body = { keys: unread.slice(from, from + LIMITS.keysPerRead) };
-      for (const result of (await client.call('readResources', { body })).results) {
+    for (const batch of inBatches(unread, LIMITS.keysPerRead)) {
+      for (const result of (await client.call('readResources', { body: { keys: batch } })).results) {
         if (result.status === 'failed')
           throw new PlumblineError(result.code, `${result.key} could not be read: ${result.error}`);
         if (result.status === 'found') live.set(result.key, result);

@@ -4,6 +4,7 @@ import { checkSpec } from '../documents/resource.ts';
 import { PlumblineError } from '../model/error.ts';
 import type { JsonObject } from '../model/json.ts';
 import { addressOf, appKey, hostKey, type Key } from '../model/key.ts';
+import { union } from '../model/lists.ts';
 import type { Resource } from '../model/resource.ts';
 import { Contention } from '../store/contention.ts';
 import { requireParent } from './attachments.ts';
@@ -36,7 +37,7 @@ export async function claimHosts(
 ): Promise<void> {
   const wanted = new Set(hosts);
   const touched = await Promise.all(
-    [...new Set([...hosts, ...hostsOf(origin)])].map((name) => write.registry.hosts.read(hostKey(name))),
+    union(hosts, hostsOf(origin)).map((name) => write.registry.hosts.read(hostKey(name))),
   );
   const claims: [Host, HostClaim][] = [];
   for (const host of touched) {

@@ -1,4 +1,5 @@
 import { PlumblineError } from '../model/error.ts';
+import { addTo } from '../model/lists.ts';
 import { keysOf, withoutKeys } from './address.ts';
 import { Amount } from './amount.ts';
 import { Decimal } from './decimal.ts';
@@ -99,10 +100,7 @@ export class Usage {
     this.#byType = new Map(byType.map((entry) => [entry.name, entry]));
     this.#byAddress = new Map(byAddress.map((entry) => [entry.name, entry]));
     for (const entry of byAddress.filter(({ name }) => name.includes(ANY_KEY))) {
-      const block = withoutKeys(entry.name);
-      const patterns = this.#patterns.get(block) ?? [];
-      patterns.push({ entry, keys: keysOf(entry.name) });
-      this.#patterns.set(block, patterns);
+      addTo(this.#patterns, withoutKeys(entry.name), { entry, keys: keysOf(entry.name) });
     }
   }
 

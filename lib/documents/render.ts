@@ -2,6 +2,7 @@ import { Scalar, stringify, type ToStringOptions } from 'yaml';
 import type { Desired, SourceFile } from '../model/desired.ts';
 import { isList, isObject, valueAt, withValueAt, type Json, type JsonObject } from '../model/json.ts';
 import { addressOf } from '../model/key.ts';
+import { groupBy } from '../model/lists.ts';
 import type { Kind } from './kind.ts';
 import { KINDS } from './kinds.ts';
 import { escapePlaceholders } from './placeholders.ts';
@@ -120,12 +121,9 @@ function renderDocument({
  * given the files of its Modules. The exception is a compose App, which shows a digest in place of what was digested.
  */
 export function renderDocuments(resources: readonly Desired[]): SourceFile[] {
-  const files = new Map<string, string[]>();
-  for (const resource of resources) {
-    const name = resource.file ?? DEFAULT_FILE;
-    const documents = files.get(name) ?? [];
-    documents.push(renderDocument(resource));
-    files.set(name, documents);
-  }
-  return Array.from(files, ([name, documents]) => ({ name, content: documents.join('---\n') }));
+  const files = groupBy(resources, ({ file }) => file ?? DEFAULT_FILE);
+  return Array.from(files, ([name, inFile]) => ({
+    name,
+    content: inFile.map((resource) => renderDocument(resource)).join('---\n'),
+  }));
 }

@@ -1,7 +1,9 @@
 import type { Kind, Reference } from '../documents/kind.ts';
 import { KINDS } from '../documents/kinds.ts';
+import type { Desired } from '../model/desired.ts';
 import type { JsonObject } from '../model/json.ts';
 import { addressOf, appKey, hostKey, keyOf, type Key } from '../model/key.ts';
+import { addTo } from '../model/lists.ts';
 
 /** A resource, declared or live. */
 export interface Keyed {
@@ -33,4 +35,11 @@ export function keyUnder(app: Key, child: Key): Key {
   const { name } = addressOf(app);
   const address = addressOf(child);
   return keyOf(address.scope === undefined ? { ...address, name } : { ...address, scope: name });
+}
+
+/** The hosts that Domain documents add to each app. */
+export function hostsByApp(desired: readonly Desired[]): Map<Key | undefined, string[]> {
+  const hosts = new Map<Key | undefined, string[]>();
+  for (const domain of desired) if (KINDS[domain.kind].isHost) addTo(hosts, parentOf(domain), domain.name);
+  return hosts;
 }

@@ -3,10 +3,11 @@ import type { CostProject } from '../cost/resource.ts';
 import { KINDS } from '../documents/kinds.ts';
 import { cloudAddress } from '../model/cloud.ts';
 import type { Desired } from '../model/desired.ts';
-import { addressOf, keyOf, type Key } from '../model/key.ts';
+import { addressOf, keyOf } from '../model/key.ts';
+import { union } from '../model/lists.ts';
 import type { Surroundings } from '../plan/cloud/lowering.ts';
 import { accountOf, LOWERINGS } from '../plan/cloud/lowerings.ts';
-import { parentOf, referencesOf } from '../plan/relations.ts';
+import { hostsByApp, referencesOf } from '../plan/relations.ts';
 
 // What stands in for an account or a network that is declared elsewhere. Neither changes what is in it.
 const SOME_ACCOUNT = { region: '', auth: { method: 'default' }, approval: 'never' } as const;
@@ -64,15 +65,13 @@ export function documentsProject(desired: readonly Desired[], name: string, path
 
 /** A Domain document adds its host to its app, which may give the runtime a load balancer. */
 function withHosts(desired: readonly Desired[]): Desired[] {
-  const joining = new Map<Key | undefined, string[]>();
-  for (const domain of desired.filter(({ kind }) => KINDS[kind].isHost))
-    joining.set(parentOf(domain), [...(joining.get(parentOf(domain)) ?? []), domain.name]);
+  const joining = hostsByApp(desired);
   return desired.map((resource) => {
     const [hosts, added] = [KINDS[resource.kind].hosts, joining.get(resource.key)];
     if (!hosts || !added) return resource;
     return {
       ...resource,
-      spec: hosts.with(resource.spec, [...new Set([...hosts.of(resource.spec), ...added])]),
+      spec: hosts.with(resource.spec, union(hosts.of(resource.spec), added)),
     };
   });
 }

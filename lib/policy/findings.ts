@@ -1,17 +1,12 @@
 import { compareText } from '../model/json.ts';
+import { groupBy } from '../model/lists.ts';
 import { EFFECTS, type PolicyFinding } from '../model/policy.ts';
 
 const MOST_PER_RULE = 50;
 
 /** Gravest first. A rule that meets thousands of resources names the first of them, and counts the rest. */
 export function listFindings(findings: readonly PolicyFinding[]): PolicyFinding[] {
-  const groups = new Map<string, PolicyFinding[]>();
-  for (const finding of findings) {
-    const order = `${EFFECTS.indexOf(finding.effect)} ${finding.rule}`;
-    const group = groups.get(order) ?? [];
-    group.push(finding);
-    groups.set(order, group);
-  }
+  const groups = groupBy(findings, ({ effect, rule }) => `${EFFECTS.indexOf(effect)} ${rule}`);
   return [...groups]
     .toSorted(([a], [b]) => compareText(a, b))
     .flatMap(([, group]) => {

@@ -6,6 +6,7 @@ import { estimatorFor, isFree } from '../cost/registry.ts';
 import { splitCloudAddress } from '../model/cloud.ts';
 import type { ItemCost, PlanCost, ResourceCost } from '../model/cost.ts';
 import { compareText } from '../model/json.ts';
+import { addTo } from '../model/lists.ts';
 import { costModelOf, type HeldResource, type Inventory } from './inventory.ts';
 
 type Figures = Pick<ItemCost, 'monthlyCost' | 'pastMonthlyCost' | 'diffMonthlyCost'>;
@@ -68,7 +69,7 @@ function itemsOf(
     const { key, name } = splitCloudAddress(address);
     const usageBased = next?.components.some(({ gap }) => gap?.kind === 'usage') || undefined;
     const cost = { name, type, ...figuresOf(old?.monthlyCost, next?.monthlyCost), usageBased };
-    byKey.set(key, [...(byKey.get(key) ?? []), cost]);
+    addTo(byKey, key, cost);
   }
   return [...byKey].map(([key, resources]) => {
     const sum = (side: keyof Figures): string | null =>

@@ -3,6 +3,7 @@ import { CloudAccountSpec } from '../documents/kinds/cloud/account.ts';
 import type { CloudRecord } from '../model/cloud.ts';
 import type { PlanCost } from '../model/cost.ts';
 import { keyOf, type Key } from '../model/key.ts';
+import { union } from '../model/lists.ts';
 import type { PolicyFinding } from '../model/policy.ts';
 import { conforms } from '../model/validate.ts';
 import type { DocumentPlan } from '../plan/cloud/cloud-plan.ts';
@@ -83,7 +84,7 @@ function limitedAccounts(
     resources.flatMap(({ action, wanted }) => (wanted && action !== 'noop' ? wanted.location.account : [])),
   );
   const ofModules = modules.flatMap(({ setup, plan }) => (plan.saved && setup.account?.name) ?? []);
-  return [...new Set([...names, ...ofModules])].flatMap((name) => {
+  return union(names, ofModules).flatMap((name) => {
     const key = keyOf({ kind: 'CloudAccount', name });
     const spec = items.get(key)?.next ?? observed.found(key)?.spec;
     if (!conforms(CloudAccountSpec, spec)) throw new Error(`The spec of ${key} is not valid`);

@@ -1,5 +1,6 @@
 import { SendMessageBatchCommand, SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
 import pMap from 'p-map';
+import { inBatches } from '../model/lists.ts';
 import type { Queue } from './queue.ts';
 
 const MESSAGES_PER_BATCH = 10;
@@ -24,10 +25,7 @@ export function sqsQueue(sqs: SQSClient, queueUrl: string): Queue {
           throw new Error(`SQS refused messages: ${Failed.map(({ Code }) => Code).join(', ')}`);
         }
       };
-      const batches = Array.from({ length: Math.ceil(messages.length / MESSAGES_PER_BATCH) }, (_, index) =>
-        messages.slice(index * MESSAGES_PER_BATCH, (index + 1) * MESSAGES_PER_BATCH),
-      );
-      await pMap(batches, sendBatch, { concurrency: PARALLEL_BATCHES });
+      await pMap(inBatches(messages, MESSAGES_PER_BATCH), sendBatch, { concurrency: PARALLEL_BATCHES });
     },
   };
 }

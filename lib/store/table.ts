@@ -11,6 +11,7 @@ import {
   type PutItemCommandInput,
 } from '@aws-sdk/client-dynamodb';
 import pMap from 'p-map';
+import { inBatches } from '../model/lists.ts';
 import { Contention, untilUncontended } from './contention.ts';
 import type { Format } from './format.ts';
 
@@ -76,9 +77,7 @@ export class Table {
     keys: readonly ItemKey[],
   ): Promise<(Stored<Value> | undefined)[]> {
     const distinct = [...new Map(keys.map((key) => [identify(key), key])).values()];
-    const batches = Array.from({ length: Math.ceil(distinct.length / KEYS_PER_BATCH) }, (_, index) =>
-      distinct.slice(index * KEYS_PER_BATCH, (index + 1) * KEYS_PER_BATCH),
-    );
+    const batches = inBatches(distinct, KEYS_PER_BATCH);
     const items = await pMap(batches, (batch) => this.#getBatch(batch), { concurrency: PARALLEL_BATCHES });
     const stored = items.flat().map((item) => unmarshal(format, item));
     const byKey = new Map(stored.map((item) => [identify(item), item]));

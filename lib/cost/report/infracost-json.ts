@@ -1,5 +1,6 @@
 // A report with the keys of Infracost's JSON, version 0.2, so that scripts written for it go on working.
 import type { JsonObject } from '../../model/json.ts';
+import { addTo } from '../../model/lists.ts';
 import { costOf, type Breakdown, type Component, type ResourceCost } from '../breakdown.ts';
 import { Decimal, digits, HOURS_A_MONTH, total } from '../decimal.ts';
 import { changeIn, type Changed, type Difference } from '../difference.ts';
@@ -39,7 +40,7 @@ function resourceJson(
   const parts = new Map<string, Component[]>();
   for (const component of components) {
     const part = component.part[depth];
-    if (part !== undefined) parts.set(part, [...(parts.get(part) ?? []), component]);
+    if (part !== undefined) addTo(parts, part, component);
   }
   const monthlyCost = costOf(components);
   return {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { stringify } from 'safe-stable-stringify';
 import { own } from '../../model/json.ts';
+import { addTo } from '../../model/lists.ts';
 import type { ModuleSource } from '../../model/module.ts';
 import type { Reporter } from '../schema/check.ts';
 import { calledFolders, cleanModulePath, isConfiguration, isUnder } from './paths.ts';
@@ -28,9 +29,9 @@ export class ModuleResolver {
     const paths = [...Object.keys(texts), ...Object.keys(binaries)].filter(
       (path) => cleanModulePath(path) === path,
     );
-    for (const path of paths.filter(isConfiguration)) append(this.#configuration, posix.dirname(path), path);
+    for (const path of paths.filter(isConfiguration)) addTo(this.#configuration, posix.dirname(path), path);
     for (const path of paths)
-      for (const folder of this.#modulesAround(path)) append(this.#contents, folder, path);
+      for (const folder of this.#modulesAround(path)) addTo(this.#contents, folder, path);
   }
 
   /** The attachments that lie in no module's folder. */
@@ -90,12 +91,6 @@ export class ModuleResolver {
       .map((_, length) => parts.slice(0, length).join('/') || '.')
       .filter((folder) => this.#configuration.has(folder) && isUnder(folder, path));
   }
-}
-
-function append(lists: Map<string, string[]>, name: string, element: string): void {
-  const list = lists.get(name) ?? [];
-  list.push(element);
-  lists.set(name, list);
 }
 
 function ups(folder: string): number {

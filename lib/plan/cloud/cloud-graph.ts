@@ -1,5 +1,6 @@
 import { cloudAddress, type Account, type CloudCall, type TrackedResource } from '../../model/cloud.ts';
 import type { Key } from '../../model/key.ts';
+import { addTo } from '../../model/lists.ts';
 import { isRemoval } from '../../model/step.ts';
 import type { Graph, Node } from '../graph.ts';
 import type { DocumentPlan } from './cloud-plan.ts';
@@ -94,12 +95,6 @@ function orderRemovals(
     if (call && isRemoval(call)) link(item, removal);
     else link(removal, item);
   }
-}
-
-function addTo(lists: Map<string, Planned[]>, key: string, change: Planned): void {
-  const list = lists.get(key) ?? [];
-  list.push(change);
-  lists.set(key, list);
 }
 
 function accountFor({ document }: Planned, name: string): Account {

@@ -2,6 +2,7 @@ import { stringify } from 'safe-stable-stringify';
 import { holdsSecret } from '../../documents/secret-scan.ts';
 import { expressionsIn, isExpression, isSecretLookup } from '../../model/expression.ts';
 import { isList, isObject, own, valueAt, type Json, type JsonObject } from '../../model/json.ts';
+import { union } from '../../model/lists.ts';
 import { KNOWN_AFTER_APPLY } from '../../model/plan.ts';
 import { byPath, type Difference } from '../diff.ts';
 
@@ -84,7 +85,7 @@ export function propertyDifferences(
     new Map(names.flatMap((name) => leaves(name, own(properties, name))));
   const [olds, news] = [leavesOf(before), leavesOf(after)];
   return byPath(
-    [...new Set([...olds.keys(), ...news.keys()])].flatMap((path): Difference[] => {
+    union(olds.keys(), news.keys()).flatMap((path): Difference[] => {
       const [old, next] = [olds.get(path), news.get(path)];
       if (old !== undefined && next !== undefined && textOf(old) === textOf(next)) return [];
       const isSecret = (value: Json | undefined): boolean =>

@@ -4,6 +4,7 @@ import { fillOutputs, modulesTakenFrom } from '../../documents/outputs.ts';
 import type { Desired } from '../../model/desired.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import { addressOf, moduleKey, type Key } from '../../model/key.ts';
+import { union } from '../../model/lists.ts';
 import type { ModuleOutput } from '../../model/module.ts';
 import { outputPath, outputsIn, type OutputRef } from '../../model/output.ts';
 import type { Context } from '../../plan/context.ts';
@@ -109,7 +110,7 @@ class ModulePlanning {
   /** A document waits for the Modules whose outputs it takes. A Module's record says so, for the order of a destroy. */
   #ordered(resource: Desired): Desired {
     const taken = modulesTakenFrom(resource.unfilled).filter((key) => this.#modules.has(key));
-    const dependsOn = [...new Set([...(resource.dependsOn ?? []), ...taken])];
+    const dependsOn = union(resource.dependsOn, taken);
     if (dependsOn.length === 0) return resource;
     const modules = this.#modules.has(resource.key) ? dependsOn.filter((key) => this.#modules.has(key)) : [];
     const after = modules.length > 0 && { after: modules.map((key) => addressOf(key).name).toSorted() };

@@ -1,3 +1,4 @@
+import { union } from '../../model/lists.ts';
 import type { StateAddress } from '../../model/module.ts';
 import { SEALED } from '../../store/archive.ts';
 import { Format } from '../../store/format.ts';
@@ -34,7 +35,7 @@ export async function addSecrets(
   secrets: readonly string[],
 ): Promise<string[]> {
   const given = await givenSecrets(store, address);
-  const inUse = [...new Set([...given.inUse, ...secrets])];
+  const inUse = union(given.inUse, secrets);
   if (inUse.length > given.inUse.length) await store.archive.put(GIVEN, blobOf(address), { ...given, inUse });
   return inUse;
 }
@@ -50,7 +51,7 @@ export async function retireOtherSecrets(
   if (others.length > 0)
     await store.archive.put(GIVEN, blobOf(address), {
       inUse: secrets,
-      retired: [...new Set([...retired, ...others])],
+      retired: union(retired, others),
     });
 }
 

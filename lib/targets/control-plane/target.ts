@@ -4,6 +4,7 @@ import { secretAttribute } from '../../model/expression.ts';
 import { own } from '../../model/json.ts';
 import type { Key } from '../../model/key.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { inBatches } from '../../model/lists.ts';
 import type { Observation } from '../../model/resource.ts';
 import type { RecordCall } from '../../model/step.ts';
 import type { Attempt, Outcome, Target } from '../target.ts';
@@ -19,8 +20,7 @@ export function controlPlaneTarget(client: Client): Target<RecordCall> {
 /** Answers for every key. One that can't be read is `failed`, never `absent`. */
 export async function observeRecords(client: Client, keys: readonly Key[]): Promise<Observation[]> {
   const observations: Observation[] = [];
-  for (let from = 0; from < keys.length; from += LIMITS.keysPerRead) {
-    const batch = keys.slice(from, from + LIMITS.keysPerRead);
+  for (const batch of inBatches(keys, LIMITS.keysPerRead)) {
     try {
       observations.push(...(await client.call('readResources', { body: { keys: batch } })).results);
     } catch (cause) {

@@ -1,5 +1,6 @@
 import { Decimal } from 'decimal.js';
 import { compareText } from '../../../../model/json.ts';
+import { inBatches } from '../../../../model/lists.ts';
 import { asBool, asFields, asInteger, asList, asNumber, asString, memberOf, NEEDS_KNOWN } from '../coerce.ts';
 import { equals } from '../operators.ts';
 import type { Functions, LanguageFunction } from '../scope.ts';
@@ -71,9 +72,7 @@ export const COLLECTION_FUNCTIONS: Functions = {
     const items = asList(list);
     const step = asInteger(size) || items.length;
     if (step < 0) refuse('the size is negative');
-    return Array.from({ length: Math.ceil(items.length / step) }, (_, chunk) =>
-      items.slice(chunk * step, (chunk + 1) * step),
-    );
+    return inBatches(items, step);
   },
   coalesce: (args) =>
     unified(args).find((arg) => arg !== null && arg !== '') ?? refuse('every argument is empty'),
