@@ -4,6 +4,8 @@ import { isIP, type LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { PlumblineError } from '../model/error.ts';
 import type { Settings } from '../model/settings.ts';
+import { readAtMost } from '../model/stream.ts';
+import { MIB } from '../model/units.ts';
 
 export interface OutboundRequest {
   readonly url: string;
@@ -70,7 +72,7 @@ export function guardedLookup(settings: Settings): LookupFunction {
  * the check and another for the call. No redirect is followed, and no error holds the URL's path.
  */
 export async function send(settings: Settings, request: OutboundRequest): Promise<OutboundResponse> {
-  const { method = 'GET', headers, body, maxBytes = 2 ** 20, timeoutMs = 10_000 } = request;
+  const { method = 'GET', headers, body, maxBytes = MIB, timeoutMs = 10_000 } = request;
   const url = checkOutboundUrl(request.url, settings);
   const transport = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
   const options = {
@@ -85,14 +87,10 @@ export async function send(settings: Settings, request: OutboundRequest): Promis
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     transport.request(url, options, resolve).on('error', reject).end(body);
   });
-  const stream: AsyncIterable<Buffer> = response;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > maxBytes)
-      throw new PlumblineError('limit_exceeded', `${url.origin} answered with more than ${maxBytes} bytes`);
-    chunks.push(chunk);
-  }
-  return { status: response.statusCode ?? 0, headers: response.headers, body: Buffer.concat(chunks) };
+  const bytes = await readAtMost(
+    maxBytes,
+    response,
+    () => new PlumblineError('limit_exceeded', `${url.origin} answered with more than ${maxBytes} bytes`),
+  );
+  return { status: response.statusCode ?? 0, headers: response.headers, body: bytes };
 }

@@ -6,6 +6,7 @@ import type { Route } from '../contract/route.ts';
 import { PlumblineError } from '../model/error.ts';
 import { valueAt } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
+import { inMebibytes } from '../model/units.ts';
 import { holdsMoreValuesThan } from './json-values.ts';
 
 const unpack = promisify(gunzip);
@@ -130,7 +131,7 @@ function refuseGzip(error: unknown): never {
   throw error instanceof RangeError
     ? new PlumblineError(
         'limit_exceeded',
-        `The body unpacks to more than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB of files`,
+        `The body unpacks to more than the limit of ${inMebibytes(LIMITS.fileBytes)} of files`,
       )
     : new PlumblineError('invalid_request', 'The body is not valid gzip');
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { MIB } from '../model/units.ts';
 import { parseFile, type ParsedFile } from './yaml/parse.ts';
 
 /** Parsed files by the digest of their content. Placeholders aren't filled yet, so requests can share them. */
@@ -7,7 +8,7 @@ export interface ParseCache {
   parse(content: string): ParsedFile;
 }
 
-const CACHE_BYTES = 64 * 2 ** 20;
+const CACHE_BYTES = 64 * MIB;
 const BYTES_PER_CHARACTER = 6;
 const BYTES_PER_ENTRY = 256;
 

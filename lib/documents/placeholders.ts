@@ -9,6 +9,7 @@ import {
   placeholderOf,
   replaceMarkers,
 } from '../model/output.ts';
+import { inMebibytes } from '../model/units.ts';
 
 const OPENING = '${{';
 /** Stands for the opening itself. */
@@ -82,7 +83,7 @@ export class Variables {
     if (this.#filledLength <= LIMITS.fileBytes) return value;
     throw new PlumblineError(
       'limit_exceeded',
-      `Variables add more than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB to the files.`,
+      `Variables add more than the limit of ${inMebibytes(LIMITS.fileBytes)} to the files.`,
     );
   }
 }

@@ -1,9 +1,10 @@
 import type { SourceFile } from '../model/desired.ts';
 import { PlumblineError } from '../model/error.ts';
 import { LIMITS } from '../model/limits.ts';
+import { inMebibytes } from '../model/units.ts';
 import { holdsContent, splitDocuments } from './yaml/syntax.ts';
 
-const SIZE_LIMIT = `${LIMITS.fileBytes / 2 ** 20} MiB`;
+const SIZE_LIMIT = inMebibytes(LIMITS.fileBytes);
 
 /** Markers cost time to parse even where nothing stands between them. */
 const MOST_SECTIONS = 4 * LIMITS.documents;

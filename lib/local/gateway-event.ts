@@ -5,6 +5,8 @@ import type { Group } from '../contract/route.ts';
 import { ROUTE_IDS, routeOf } from '../contract/routes.ts';
 import { PlumblineError } from '../model/error.ts';
 import { LIMITS } from '../model/limits.ts';
+import { readAtMost } from '../model/stream.ts';
+import { inMebibytes } from '../model/units.ts';
 
 const MATCHERS = ROUTE_IDS.map(routeOf).map(({ method, path, group }) => {
   const source = path
@@ -77,29 +79,23 @@ function decode(text: string): string {
 }
 
 async function readBody(request: IncomingMessage): Promise<{ body?: string; isBase64Encoded: boolean }> {
-  const chunks: Buffer[] = [];
-  let size = 0;
   // The connection outlives a refusal, so that the client can read it.
-  const stream: AsyncIterable<Buffer> = request.iterator({ destroyOnReturn: false });
-  for await (const chunk of stream) {
-    size += chunk.length;
-    refuseBeyondLambda(size);
-    chunks.push(chunk);
-  }
-  if (size === 0) return { isBase64Encoded: false };
-
-  const bytes = Buffer.concat(chunks);
+  const bytes = await readAtMost(
+    LIMITS.payloadBytes,
+    request.iterator({ destroyOnReturn: false }),
+    beyondLambda,
+  );
+  if (bytes.length === 0) return { isBase64Encoded: false };
   if (isUtf8(bytes)) return { body: bytes.toString(), isBase64Encoded: false };
   const body = bytes.toString('base64');
-  refuseBeyondLambda(body.length);
+  if (body.length > LIMITS.payloadBytes) throw beyondLambda();
   return { body, isBase64Encoded: true };
 }
 
-function refuseBeyondLambda(size: number): void {
-  if (size <= LIMITS.payloadBytes) return;
-  throw new PlumblineError(
+function beyondLambda(): PlumblineError {
+  return new PlumblineError(
     'limit_exceeded',
-    `A request holds at most ${LIMITS.payloadBytes / 2 ** 20} MiB, counted after base64 if it is compressed. ` +
+    `A request holds at most ${inMebibytes(LIMITS.payloadBytes)}, counted after base64 if it is compressed. ` +
       'Send it with Content-Encoding: gzip, or split the stack.',
   );
 }

@@ -1,5 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { isList, type Json } from './json.ts';
+import { MIB } from './units.ts';
 
 /** One of CloudFormation's functions, with its arguments in their order. */
 export type Computation =
@@ -13,7 +14,7 @@ export type Computation =
 export type Computed = { readonly value: Json } | { readonly fault: string };
 
 /** Functions of functions could otherwise grow a text without end. */
-const LONGEST_TEXT = 2 ** 20;
+const LONGEST_TEXT = MIB;
 const MOST_BLOCKS = 256;
 
 const isScalar = (value: Json): value is string | number | boolean => typeof value !== 'object';

@@ -1,5 +1,4 @@
-const KIB = 1024;
-const MIB = 1024 * KIB;
+import { KIB, MIB } from './units.ts';
 
 export const LIMITS = {
   /** All the files and attachments of one request, unpacked. */

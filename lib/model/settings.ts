@@ -1,4 +1,5 @@
 import { own } from './json.ts';
+import { MIB } from './units.ts';
 
 /** One runtime setting. A Setting resource holds its value as text. */
 export interface SettingDefinition<Value = unknown> {
@@ -55,7 +56,6 @@ const removingOne = {
 };
 
 const DAY = 86_400;
-const MIB = 1024 * 1024;
 
 const DEFINITIONS = {
   'iac.apply_enabled': flag(true, 'When false, every apply is refused with `apply_disabled`.'),

@@ -1,3 +1,8 @@
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+export const inMebibytes = (bytes: number): string => `${bytes / MIB} MiB`;
+
 type Units = readonly (readonly [suffix: string, size: number])[];
 
 const TIME_UNITS: Units = [

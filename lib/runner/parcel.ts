@@ -3,12 +3,12 @@ import { gunzip, gzip } from 'node:zlib';
 import { RUNNER_LIMITS } from '../contract/routes/runner.ts';
 import { sha256 } from '../model/digest.ts';
 import { PlumblineError } from '../model/error.ts';
+import { MIB } from '../model/units.ts';
 
 /*
  * What is too large for one request travels as a parcel: gzipped, cut into parts, and known by their digests.
  */
 
-const MIB = 2 ** 20;
 export const LARGEST_UNPACKED = 256 * MIB;
 
 export function tooLarge(what: string): PlumblineError {

@@ -6,6 +6,7 @@ import { Pack } from 'tar/pack';
 import { Unpack } from 'tar/unpack';
 import { PlumblineError } from '../model/error.ts';
 import type { ModuleSource } from '../model/module.ts';
+import { readAtMost } from '../model/stream.ts';
 import { LARGEST_UNPACKED, tooLarge } from './parcel.ts';
 
 /** What the binary keeps for itself. It would trust a copy that came with the source. */
@@ -48,16 +49,9 @@ export class Workspace {
   }
 
   /** With the modules that `init` downloaded and the files that the plan made, so the apply fetches no code anew. */
-  async pack(): Promise<Buffer> {
+  pack(): Promise<Buffer> {
     const archive = new Pack({ cwd: this.saved, portable: true, filter: (path) => !NOT_SAVED.test(path) });
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of archive.end('.')) {
-      bytes += chunk.length;
-      if (bytes > LARGEST_UNPACKED) throw tooLarge('The plan, with its modules,');
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    return readAtMost(LARGEST_UNPACKED, archive.end('.'), () => tooLarge('The plan, with its modules,'));
   }
 
   unpack(archive: Buffer): Promise<void> {

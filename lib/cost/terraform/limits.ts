@@ -1,6 +1,5 @@
 import { PlumblineError } from '../../model/error.ts';
-
-const MIB = 2 ** 20;
+import { MIB } from '../../model/units.ts';
 
 /** Every bound on what Terraform code can make the reader do. docs/cost-terraform.md lists them for users. */
 export const LIMITS = {

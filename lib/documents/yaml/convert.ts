@@ -10,6 +10,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { LIMITS } from '../../model/limits.ts';
+import { inMebibytes } from '../../model/units.ts';
 import { slipInBareText } from '../slips.ts';
 import { Bare, isParsedList, isParsedMap, setMember, typedText, type Parsed } from './parsed.ts';
 import type { TextFault } from './syntax.ts';
@@ -111,7 +112,7 @@ export class Converter {
     this.#deepest = Math.max(this.#deepest, depth + anchored.height);
     if (this.#deepest > LIMITS.nesting) return this.#refuse(node, NESTING_FAULT);
     if (this.aliasBytes <= ALIAS_BYTES) return anchored.value;
-    return this.#refuse(node, `aliases expand past the limit of ${ALIAS_BYTES / 2 ** 20} MiB for a document`);
+    return this.#refuse(node, `aliases expand past the limit of ${inMebibytes(ALIAS_BYTES)} for a document`);
   }
 
   #scalar(node: Scalar.Parsed): Parsed {

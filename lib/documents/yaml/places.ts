@@ -1,11 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { SourceFile } from '../../model/desired.ts';
+import { MIB } from '../../model/units.ts';
 import type { SpecPath } from '../kind.ts';
 import { locatorFor, type Locator, type Position } from './parse.ts';
 import { cleanText, sectionsOf, type Section } from './syntax.ts';
 
 /** Positions take many times the memory of the text that they are in. */
-const KEPT_CHARACTERS = 4 * 2 ** 20;
+const KEPT_CHARACTERS = 4 * MIB;
 
 /** Finds places in the documents of some files. Only a document that is asked about is parsed again. */
 export class Places {

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Code } from '../../model/codes.ts';
 import { messageOf, PlumblineError } from '../../model/error.ts';
 import { isObject, parseJson } from '../../model/json.ts';
+import { MIB } from '../../model/units.ts';
 
 export interface HostRequest {
   readonly url: string;
@@ -37,7 +38,7 @@ export interface Rest {
 
 const ATTEMPTS = 4;
 const MAX_PAGES = 100;
-const MAX_ANSWER_BYTES = 32 * 2 ** 20;
+const MAX_ANSWER_BYTES = 32 * MIB;
 const TIMEOUT_MS = 30_000;
 /** What GitHub asks for when a limit names no time. */
 const UNSTATED_WAIT_MS = 60_000;

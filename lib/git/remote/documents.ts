@@ -12,8 +12,9 @@ import { surveyFiles } from '../../documents/survey.ts';
 import type { SourceFile } from '../../model/desired.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { inMebibytes } from '../../model/units.ts';
 import type { Commit, Entry } from './commit.ts';
-import { GIT_LIMITS, inMebibytes, pastLimit } from './limits.ts';
+import { GIT_LIMITS, pastLimit } from './limits.ts';
 
 export interface CommitDocuments {
   /** Named from the repository's root. */

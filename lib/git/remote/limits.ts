@@ -1,6 +1,5 @@
 import { PlumblineError } from '../../model/error.ts';
-
-const MIB = 2 ** 20;
+import { MIB } from '../../model/units.ts';
 
 /** For one commit of a whole repository. The files that are read from it have the limits of any request. */
 export const GIT_LIMITS = {
@@ -10,8 +9,6 @@ export const GIT_LIMITS = {
   /** Files and folders under the path. A small tree may list one subtree many times over. */
   entries: 100_000,
 } as const;
-
-export const inMebibytes = (bytes: number): string => `${bytes / MIB} MiB`;
 
 export function pastLimit(limit: string): PlumblineError {
   return new PlumblineError('sync_limits_exceeded', `The commit is past the limit of ${limit}`);

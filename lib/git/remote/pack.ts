@@ -1,5 +1,6 @@
 import { inflateSync } from 'node:zlib';
-import { GIT_LIMITS, inMebibytes, pastLimit } from './limits.ts';
+import { inMebibytes } from '../../model/units.ts';
+import { GIT_LIMITS, pastLimit } from './limits.ts';
 
 const HEADER_BYTES = 12;
 const OFFSET_DELTA = 6;

@@ -2,7 +2,8 @@ import { buffer } from 'node:stream/consumers';
 import { Readable } from 'node:stream';
 import type { GitHttpRequest, GitHttpResponse, HttpClient } from 'isomorphic-git';
 import { messageOf, PlumblineError } from '../../model/error.ts';
-import { GIT_LIMITS, inMebibytes, pastLimit } from './limits.ts';
+import { inMebibytes } from '../../model/units.ts';
+import { GIT_LIMITS, pastLimit } from './limits.ts';
 
 export interface Credential {
   readonly user: string;

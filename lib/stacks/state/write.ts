@@ -2,6 +2,7 @@ import { timestamp } from '../../model/clock.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { StateAddress } from '../../model/module.ts';
+import { inMebibytes } from '../../model/units.ts';
 import { untilUncontended } from '../../store/contention.ts';
 import { operationOf, StateLocked } from './lock.ts';
 import { quarantine } from './quarantine.ts';
@@ -118,6 +119,6 @@ function diverged(address: StateAddress, difference: string): PlumblineError {
 function tooLarge(bytes: number): PlumblineError {
   return new PlumblineError(
     'limit_exceeded',
-    `The state has ${bytes} bytes, past the limit of ${LIMITS.stateBytes / 2 ** 20} MiB that Lambda's payload sets; split it into several modules`,
+    `The state has ${bytes} bytes, past the limit of ${inMebibytes(LIMITS.stateBytes)} that Lambda's payload sets; split it into several modules`,
   );
 }

@@ -8,6 +8,7 @@ import type { Remote } from '../../git/remote/remote.ts';
 import { unreachable, type Credential } from '../../git/remote/transport.ts';
 import { PlumblineError, type Refusal } from '../../model/error.ts';
 import type { Settings } from '../../model/settings.ts';
+import { MIB } from '../../model/units.ts';
 import type { Engine } from '../engine.ts';
 import { SNAPSHOT, snapshotKey, type Snapshot, type SyncedStack } from '../records/sync-store.ts';
 
@@ -61,7 +62,7 @@ export class Source {
 
   async fetch(): Promise<Commit> {
     const needed = this.#settings.get('stacks.sync_min_free_mb');
-    if (process.availableMemory() < needed * 2 ** 20) {
+    if (process.availableMemory() < needed * MIB) {
       const message = `Less memory is free than the ${needed} MB that stacks.sync_min_free_mb asks for`;
       throw new PlumblineError('sync_disk_low', message);
     }

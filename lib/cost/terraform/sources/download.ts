@@ -1,4 +1,5 @@
 import { PlumblineError } from '../../../model/error.ts';
+import { readAtMost } from '../../../model/stream.ts';
 import { invalid } from '../hcl/syntax.ts';
 import { LIMITS, pastLimit } from '../limits.ts';
 import type { TokenFor } from './tokens.ts';
@@ -40,7 +41,12 @@ export async function download(
         redirect: 'manual',
         headers: token ? { authorization: `Bearer ${token}` } : {},
       });
-      if (response.ok) return { url, headers: response.headers, body: await bodyOf(response, url, limit) };
+      if (response.ok) {
+        const body = await readAtMost(limit, response.body ?? [], () =>
+          pastLimit(shownUrl(url), limit, 'bytes'),
+        );
+        return { url, headers: response.headers, body };
+      }
       await response.body?.cancel();
       const location = response.status < 400 ? response.headers.get('location') : null;
       const advice =
@@ -58,16 +64,4 @@ export async function download(
     throw invalid(shownUrl(url), signal.aborted ? 'the request took too long' : `the request failed${code}`);
   }
   throw invalid(shownUrl(start), `there are more than ${REDIRECTS} redirects`);
-}
-
-async function bodyOf(response: Response, url: URL, limit: number): Promise<Buffer> {
-  const stream: AsyncIterable<Uint8Array> | Uint8Array[] = response.body ?? [];
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of stream) {
-    bytes += chunk.length;
-    if (bytes > limit) throw pastLimit(shownUrl(url), limit, 'bytes');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
