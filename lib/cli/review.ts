@@ -4,11 +4,12 @@ import type { EventListener } from '../contract/polling.ts';
 import { PlumblineError, type Refusal } from '../model/error.ts';
 import { hasChanges, type Plan } from '../model/plan.ts';
 import { denialOf } from '../model/policy.ts';
+import { counted } from '../model/wording.ts';
 import { Progress } from './progress.ts';
 import { linkLines } from './render/link.ts';
 import { planLines } from './render/plan.ts';
 import { pendingLines, resultLines, succeeded, type Operation } from './render/result.ts';
-import { BLANK, counted, type Line } from './render/text.ts';
+import { BLANK, type Line } from './render/text.ts';
 import { EXIT, type Session } from './session.ts';
 
 /**

@@ -7,6 +7,7 @@ import type { Issue } from '../model/issue.ts';
 import type { JsonObject } from '../model/json.ts';
 import { compareKeys, type Key } from '../model/key.ts';
 import type { Resource } from '../model/resource.ts';
+import { counted } from '../model/wording.ts';
 import { decide, type Decision } from './decide.ts';
 import { FileNames } from './live-document.ts';
 import { readRepository, type Files, type Repository, type Written } from './repository.ts';
@@ -100,8 +101,9 @@ function readValid(files: Files): Repository {
   const repository = readRepository(files);
   const { issues } = repository;
   if (issues.length === 0) return repository;
-  const count = `${issues.length} issue${issues.length === 1 ? '' : 's'}`;
-  throw new PlumblineError('invalid_document', `The documents have ${count}`, { issues });
+  throw new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
+    issues,
+  });
 }
 
 function inApplyOrder(a: Verdict, b: Verdict): number {

@@ -1,8 +1,7 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
-import { PlumblineError } from '../model/error.ts';
-import { hasCode } from '../store/files.ts';
+import { hasCode, PlumblineError } from '../model/error.ts';
 
 /** A POSIX lock is lost when its process opens and closes the file again, as a second attempt here would. */
 const heldByThisProcess = new Set<string>();

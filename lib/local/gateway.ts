@@ -4,8 +4,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import type { Logger } from 'pino';
 import type { Group } from '../contract/route.ts';
-import { PlumblineError } from '../model/error.ts';
-import { hasCode } from '../store/files.ts';
+import { hasCode, PlumblineError } from '../model/error.ts';
 import { CHALLENGE_HEADER, PROOF_HEADER } from './discovery.ts';
 import { gatewayEvent } from './gateway-event.ts';
 

@@ -1,4 +1,5 @@
 import type { Client } from '../../contract/client.ts';
+import { counted } from '../../model/wording.ts';
 import type { DiffOptions } from '../catalog/governance.ts';
 import type { HistoryOptions } from '../catalog/stack.ts';
 import { connect } from '../connection.ts';
@@ -6,7 +7,7 @@ import { newest, olderNote } from '../lists.ts';
 import { changeLines, planLines } from '../render/plan.ts';
 import { resultLines } from '../render/result.ts';
 import { revisionFacts, revisionTable } from '../render/stack.ts';
-import { BLANK, counted, toned } from '../render/text.ts';
+import { BLANK, toned } from '../render/text.ts';
 import type { Answer, Session } from '../session.ts';
 
 export async function history(

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import type { FileEdit } from '../../export/reconcile.ts';
+import { counted } from '../../model/wording.ts';
 import type { PullOptions } from '../catalog/export.ts';
 import { identityOf, isWithin } from '../input/find-files.ts';
 import { invalid, STANDARD_INPUT } from '../input/read.ts';
 import { diffLines, unifiedDiff } from '../render/file-diff.ts';
-import { BLANK, counted, type Line } from '../render/text.ts';
+import { BLANK, type Line } from '../render/text.ts';
 import { verdictLines } from '../render/verdicts.ts';
 import type { Session } from '../session.ts';
 import { writeFiles, type FileWrite } from '../write-files.ts';

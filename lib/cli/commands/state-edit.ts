@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { LIMITS } from '../../model/limits.ts';
+import { counted } from '../../model/wording.ts';
 import type {
   MarkOptions,
   PushOptions,
@@ -10,7 +11,7 @@ import type {
 import { confirm } from '../consent.ts';
 import { ByteBudget, invalid, readText, STANDARD_INPUT, wellEncoded } from '../input/read.ts';
 import { nowAt, stateDiffLines } from '../render/state.ts';
-import { counted, toned } from '../render/text.ts';
+import { toned } from '../render/text.ts';
 import type { Session } from '../session.ts';
 import { reachState } from './state-target.ts';
 

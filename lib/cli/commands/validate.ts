@@ -1,9 +1,10 @@
 import { validate as check } from '../../documents/validation.ts';
 import { PlumblineError } from '../../model/error.ts';
+import { counted } from '../../model/wording.ts';
 import type { DocumentOptions } from '../catalog/documents.ts';
 import { readDocuments } from '../input/documents.ts';
 import { sourcesOf } from '../input/sources.ts';
-import { counted, toned } from '../render/text.ts';
+import { toned } from '../render/text.ts';
 import type { Session } from '../session.ts';
 
 export async function validate(options: DocumentOptions, session: Session): Promise<void> {

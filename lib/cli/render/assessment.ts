@@ -1,6 +1,7 @@
 import { costMove, dollars, type ItemCost, type PlanCost } from '../../model/cost.ts';
 import type { Effect, PolicyFinding } from '../../model/policy.ts';
-import { counted, toned, type Line, type Span } from './text.ts';
+import { counted } from '../../model/wording.ts';
+import { toned, type Line, type Span } from './text.ts';
 
 export function costHeadline(cost: PlanCost): Line {
   return [toned('strong', 'Monthly cost:'), ` ${costMove(cost)}`];

@@ -1,8 +1,9 @@
 import type { DriftReport } from '../../contract/answers.ts';
 import { keyOf } from '../../model/key.ts';
 import type { FieldChange } from '../../model/plan.ts';
+import { counted } from '../../model/wording.ts';
 import { INDENT, MARKS, shown } from './plan.ts';
-import { BLANK, counted, toned, type Line } from './text.ts';
+import { BLANK, toned, type Line } from './text.ts';
 
 type Item = DriftReport['items'][number];
 

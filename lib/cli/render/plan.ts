@@ -9,9 +9,10 @@ import {
   type ResourceChange,
   type ServiceChange,
 } from '../../model/plan.ts';
+import { counted } from '../../model/wording.ts';
 import { costDetails, costHeadline, findingLine } from './assessment.ts';
 import { excerpt, headline, placeText, type Sources } from './issues.ts';
-import { BLANK, counted, toned, type Line, type Span } from './text.ts';
+import { BLANK, toned, type Line, type Span } from './text.ts';
 
 export const MARKS: Readonly<Record<Action | FieldChange['op'] | ResourceChange['action'], Span>> = {
   create: toned('added', '+'),

@@ -1,9 +1,10 @@
 import type { Stack } from '../../contract/answers.ts';
 import { dollars } from '../../model/cost.ts';
 import type { Revision } from '../../model/stack.ts';
+import { counted } from '../../model/wording.ts';
 import { windowText } from '../freeze-windows.ts';
 import { facts, table } from './table.ts';
-import { counted, type Line } from './text.ts';
+import type { Line } from './text.ts';
 
 const yesOrNo = (on: boolean): string => (on ? 'yes' : 'no');
 

@@ -9,9 +9,10 @@ import type {
 } from '../../contract/states.ts';
 import { outputText } from '../../model/module.ts';
 import { HIDDEN } from '../../model/plan.ts';
+import { counted } from '../../model/wording.ts';
 import { fieldLines, INDENT, MARKS, shown } from './plan.ts';
 import { facts, table } from './table.ts';
-import { BLANK, counted, toned, type Line } from './text.ts';
+import { BLANK, toned, type Line } from './text.ts';
 
 export function statusLines(states: readonly StateStatus[]): Line[] {
   return table(

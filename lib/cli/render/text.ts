@@ -62,7 +62,3 @@ export function writeJson(screen: Screen, value: object): void {
   );
   screen.write(`${json}\n`);
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

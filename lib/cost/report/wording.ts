@@ -1,4 +1,5 @@
 // The words and figures that the table and the Markdown share.
+import { counted } from '../../model/wording.ts';
 import type { Component, ResourceCost, TypeCounts } from '../breakdown.ts';
 import { Decimal } from '../decimal.ts';
 import type { Changed } from '../difference.ts';
@@ -53,8 +54,6 @@ export function markOf({ past, planned }: Changed<Costed>): '+' | '-' | '~' {
   return planned === undefined ? '-' : '~';
 }
 
-const some = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 /** What the totals leave out, and where the prices are from. `quote` takes each piece of users' text. */
 export function notesOf(summary: Summary, quote: (text: string) => string = (text) => text): string[] {
   const { estimated, awaitingUsage, unpriced, pastUnpriced, free, unsupported, editions } = summary;
@@ -64,12 +63,12 @@ export function notesOf(summary: Summary, quote: (text: string) => string = (tex
       .join(', ');
   const catalogs = editions.map(({ catalog, date }) => `the ${catalog} catalog of ${date}`).join(' and ');
   return [
-    `${some(estimated, 'resource')} estimated, ${countOf(free)} free, ${countOf(unsupported)} not supported.`,
-    unpriced.length > 0 && `Not counted: ${some(unpriced.length, 'unpriced component')}.`,
+    `${counted(estimated, 'resource')} estimated, ${countOf(free)} free, ${countOf(unsupported)} not supported.`,
+    unpriced.length > 0 && `Not counted: ${counted(unpriced.length, 'unpriced component')}.`,
     pastUnpriced.length > 0 &&
-      `Not counted in the past cost: ${some(pastUnpriced.length, 'more unpriced component')}.`,
+      `Not counted in the past cost: ${counted(pastUnpriced.length, 'more unpriced component')}.`,
     awaitingUsage > 0 &&
-      `Not counted: the usage of ${some(awaitingUsage, 'resource')}, which a usage file can give.`,
+      `Not counted: the usage of ${counted(awaitingUsage, 'resource')}, which a usage file can give.`,
     countOf(unsupported) > 0 && `Not supported, and not counted: ${named(unsupported)}.`,
     countOf(free) > 0 && `Free: ${named(free)}.`,
     editions.length > 0 && `On-demand prices in US dollars, from ${catalogs}. A month is 730 hours.`,

@@ -7,6 +7,7 @@ import type { Issue } from '../../model/issue.ts';
 import type { Key } from '../../model/key.ts';
 import type { ModuleSource } from '../../model/module.ts';
 import type { Settings } from '../../model/settings.ts';
+import { counted } from '../../model/wording.ts';
 import type { Engine } from '../engine.ts';
 
 export interface Documents {
@@ -61,6 +62,8 @@ export function readDocuments(
 export function invalidDocuments(issues: readonly Issue[]): PlumblineError {
   const limit = issues.find(({ code }) => code === 'limit_exceeded');
   if (limit) return new PlumblineError(limit.code, `${limit.file}: ${limit.message}`, { issues });
-  const count = issues.length === 1 ? '1 issue' : `${issues.length} issues`;
-  return new PlumblineError('invalid_document', `The documents have ${count}`, { issues });
+
+  return new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
+    issues,
+  });
 }
