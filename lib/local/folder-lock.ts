@@ -1,7 +1,7 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
-import { hasCode, PlumblineError } from '../model/error.ts';
+import { hasSystemCode, PlumblineError } from '../model/error.ts';
 
 /** A POSIX lock is lost when its process opens and closes the file again, as a second attempt here would. */
 const heldByThisProcess = new Set<string>();
@@ -26,7 +26,7 @@ export async function holdFolder(dataDir: string): Promise<() => Promise<void>> 
   } catch (error) {
     heldByThisProcess.delete(folder);
     const cause = error instanceof Error ? (error.cause ?? error) : error;
-    throw hasCode(cause, 'LEVEL_LOCKED') ? held : cause;
+    throw hasSystemCode(cause, 'LEVEL_LOCKED') ? held : cause;
   }
   return async () => {
     await lock.close();

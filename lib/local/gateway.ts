@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import type { Logger } from 'pino';
 import type { Group } from '../contract/route.ts';
-import { hasCode, PlumblineError } from '../model/error.ts';
+import { hasSystemCode, PlumblineError } from '../model/error.ts';
 import { CHALLENGE_HEADER, PROOF_HEADER } from './discovery.ts';
 import { gatewayEvent } from './gateway-event.ts';
 
@@ -88,7 +88,7 @@ async function listen(server: Server, port: number): Promise<number> {
   try {
     await once(server.listen(port, LOOPBACK), 'listening');
   } catch (error) {
-    if (!hasCode(error, 'EADDRINUSE')) throw error;
+    if (!hasSystemCode(error, 'EADDRINUSE')) throw error;
     throw new PlumblineError('resource_in_use', `Port ${port} is in use. Choose another with --port.`);
   }
   const address = server.address();

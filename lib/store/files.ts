@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { hasCode } from '../model/error.ts';
+import { hasSystemCode } from '../model/error.ts';
 
 /** Writes a file that only its owner can read. A reader, or a crash, sees the old content or all the new. */
 export async function writePrivateFile(path: string, content: Uint8Array | string): Promise<void> {
@@ -20,7 +20,7 @@ export async function readFileIfPresent(path: string): Promise<Buffer | undefine
   try {
     return await readFile(path);
   } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
+    if (hasSystemCode(error, 'ENOENT')) return undefined;
     throw error;
   }
 }

@@ -9,6 +9,8 @@ import { median, seconds, type Figure } from './measure.ts';
 
 const ITEMS = 5000;
 const RUNS = 5;
+const MOST_MS = 1000;
+const MOST_BYTES = 100_000;
 
 /** From the last byte of the revision, to the first frame after the review and its decision are in the page. */
 async function untilUsable(page: Page) {
@@ -54,7 +56,11 @@ async function timings(): Promise<Figure[]> {
     await devTools.send('Emulation.setCPUThrottlingRate', { rate: 4 });
     const slowed = await median(RUNS, () => untilUsable(page));
     return [
-      { name: 'A plan of 5,000 items, from its arrival until usable', value: seconds(usable) },
+      {
+        name: 'A plan of 5,000 items, from its arrival until usable',
+        value: seconds(usable),
+        aim: { text: `within ${seconds(MOST_MS)}`, holds: usable < MOST_MS },
+      },
       { name: 'The same, with the processor slowed 4 times', value: seconds(slowed) },
       { name: 'A search of it', value: seconds(search) },
     ];
@@ -67,6 +73,10 @@ export async function benchConsole(): Promise<Figure[]> {
   const files = await Promise.all(['app.js', 'app.css'].map((name) => readFile(`dist/console/${name}`)));
   // At the level that the service sends them with.
   const bytes = files.reduce((sum, file) => sum + gzipSync(file, { level: 3 }).length, 0);
-  const size = { name: 'The script and styles, gzipped', value: `${(bytes / 1000).toFixed(1)} KB` };
+  const size = {
+    name: 'The script and styles, gzipped',
+    value: `${(bytes / 1000).toFixed(1)} KB`,
+    aim: { text: `under ${MOST_BYTES / 1000} KB`, holds: bytes < MOST_BYTES },
+  };
   return [size, ...(lacksChromium("the console's timings") ? [] : await timings())];
 }

@@ -3,8 +3,7 @@ import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { findDamage, lineAt } from '../../documents/slips.ts';
-import { messageOf, PlumblineError } from '../../model/error.ts';
-import { hasCode } from '../../store/files.ts';
+import { hasSystemCode, messageOf, PlumblineError } from '../../model/error.ts';
 
 /** In place of a path. */
 export const STANDARD_INPUT = '-';
@@ -14,7 +13,7 @@ export function invalid(message: string): PlumblineError {
 }
 
 export function isMissing(error: unknown): boolean {
-  return hasCode(error, 'ENOENT') || hasCode(error, 'ENOTDIR');
+  return hasSystemCode(error, 'ENOENT') || hasSystemCode(error, 'ENOTDIR');
 }
 
 /** Gives `undefined` where the path leads nowhere. */

@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { unzipSync } from 'fflate';
 import { Parser as TarParser } from 'tar';
-import { hasCode, PlumblineError } from '../../../model/error.ts';
+import { hasSystemCode, PlumblineError } from '../../../model/error.ts';
 import { within } from '../files.ts';
 import { invalid } from '../hcl/syntax.ts';
 import { LIMITS, pastLimit } from '../limits.ts';
@@ -33,7 +33,7 @@ export async function unpack(archive: Buffer, name: string, folder: string): Pro
     }
   } catch (error) {
     if (error instanceof PlumblineError) throw error;
-    throw hasCode(error, 'ERR_BUFFER_TOO_LARGE')
+    throw hasSystemCode(error, 'ERR_BUFFER_TOO_LARGE')
       ? pastLimit(`Unpacked, ${name}`, LIMITS.unpackedBytes, 'bytes')
       : invalid(name, "this isn't a sound zip or tar.gz archive");
   }

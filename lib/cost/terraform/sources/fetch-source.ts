@@ -1,6 +1,6 @@
 import { mkdtemp, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { hasCode, PlumblineError } from '../../../model/error.ts';
+import { hasSystemCode, PlumblineError } from '../../../model/error.ts';
 import { within } from '../files.ts';
 import { invalid } from '../hcl/syntax.ts';
 import type { Environment } from '../options.ts';
@@ -90,7 +90,7 @@ export function sourceFetcher(scratch: string, env: Environment, tokenFor: Token
     } catch (error) {
       if (error instanceof PlumblineError)
         return `its source can't be fetched: ${error.message.replaceAll('\n', ' ')}`;
-      if (hasCode(error, 'ERR_INVALID_URL')) return "its source isn't a valid address";
+      if (hasSystemCode(error, 'ERR_INVALID_URL')) return "its source isn't a valid address";
       throw error;
     }
   };
