@@ -26,5 +26,7 @@ const handler = new LambdaFunction(stack, 'Handler', {
 });
 table.grantWriteData(handler);
 
-const outputs = { QueueUrl: queue.queueUrl, TableName: table.tableName, FunctionName: handler.functionName };
-for (const [name, value] of Object.entries(outputs)) void new CfnOutput(stack, name, { value });
+const output = (name, value) => new CfnOutput(stack, name, { value });
+output('QueueUrl', queue.queueUrl);
+output('TableName', table.tableName);
+output('FunctionName', handler.functionName);

@@ -223,7 +223,9 @@ export class Table {
 
 /** Whether DynamoDB refused a write for the size of its item. */
 export function isTooLarge(error: unknown): boolean {
-  return error instanceof Error && error.name === 'ValidationException' && /^Item size/.test(error.message);
+  return (
+    error instanceof Error && error.name === 'ValidationException' && error.message.startsWith('Item size')
+  );
 }
 
 function asContention(error: unknown): never {

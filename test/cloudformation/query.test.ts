@@ -128,8 +128,9 @@ test('a faulty request is refused in the terms of AWS, and by name', async () =>
 });
 
 test('changes and denials are audited under their action and stack, with no value, and reads are not', async () => {
-  const { cfn, sdk, grant, call } = await installed();
-  const reader = sdk((await grant('reader', { account: 'main', verbs: ['read'] })).token);
+  const service = await installed();
+  const { cfn, sdk, call } = service;
+  const reader = sdk((await service.grant('reader', { account: 'main', verbs: ['read'] })).token);
   const { StackId } = await cfn.createStack({
     StackName: 'app',
     TemplateBody,

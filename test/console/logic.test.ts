@@ -29,7 +29,7 @@ it('every link leads to its own view', () => {
 it('docs/console.md gives the address of every view', () => {
   const rows = [...readFileSync('docs/console.md', 'utf8').matchAll(/^\| `(\/\S*)`/gm)];
   const views = Object.keys(links).filter((view) => !view.startsWith('signIn'));
-  expect(rows.map(([, path]) => at(`/console${path}`)?.view).toSorted()).toEqual(views.toSorted());
+  expect(rows.map(([, path]) => String(at(`/console${path}`)?.view)).toSorted()).toEqual(views.toSorted());
 });
 
 it('every resource that is deleted or replaced is among the losses, whatever becomes of its item', () => {
