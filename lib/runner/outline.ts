@@ -1,6 +1,5 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { parse } from 'lossless-json';
 import { codeFiles } from '../cost/terraform/configuration/module.ts';
 import { parseJsonObject } from '../cost/terraform/hcl/json-syntax.ts';
 import { loadHclParser } from '../cost/terraform/hcl/parser.ts';
@@ -41,9 +40,10 @@ export async function readOutline(
     const text = new TextDecoder().decode(await readFile(join(folder, name)));
     if (!words.test(text) && !ESCAPE.test(text)) continue;
     const place = relative(shownFrom, join(folder, name));
+    // To the binary, a JSON key that is given twice is two blocks, as a list is.
     files.push(
       name.endsWith('.json')
-        ? blocksIn(withRepeatedKeys(place, text), '', place)
+        ? blocksIn(parseJsonObject(place, text, 'listed'), '', place)
         : (await loadHclParser()).file(place, text).blocks,
     );
   }
@@ -55,16 +55,6 @@ export function labelOf({ labels: [label = ''] }: Block): string {
   return label.replaceAll(/\\u([\da-fA-F]{4})|\\U0000([\da-fA-F]{4})/g, (_, short?: string, long?: string) =>
     String.fromCodePoint(Number.parseInt(short ?? long ?? '', 16)),
   );
-}
-
-/** To the binary, a key that is given twice is two blocks, as a list is. */
-function withRepeatedKeys(place: string, text: string): JsonObject {
-  const checked = parseJsonObject(place, text);
-  const whole = parse(text, undefined, {
-    parseNumber: Number,
-    onDuplicateKey: ({ oldValue, newValue }) => [oldValue, newValue],
-  });
-  return isObject(whole) ? whole : checked;
 }
 
 function blocksIn(body: JsonObject, parent: string, place: string): Block[] {

@@ -146,6 +146,7 @@ withMoto('a CloudFormation stack at the gate', (moto) => {
     expect((await create(one('one'), { StackName: 'held' })).StackStatusReason).toContain(
       'Awaiting approval',
     );
+    expect(JSON.stringify(await news('held'))).toContain('A second pair of eyes. Review it at');
     expect(aws.calls.filter(({ writes }) => writes)).toEqual([]);
   });
 

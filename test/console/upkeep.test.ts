@@ -137,7 +137,7 @@ withStage('looking after stacks in the console', (stage) => {
     await page.reload();
     await see(region(page, 'Quarantine'), '192.0.2.2');
     await confirm(page, 'Accept', 'Accept it');
-    await see(page, 'Version 2');
+    await see(page, /Version 2/);
     expect(await tracked()).toEqual(['api', 'mail']);
 
     await follow(page, 'zone');

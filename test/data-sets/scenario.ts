@@ -161,7 +161,8 @@ async function interrupted(service: Service) {
   expect(await service.apply([MODULE], moduleOf('first'))).toMatchObject(APPLIED);
   const { hash } = await service.plan([MODULE], moduleOf('second'));
   const reviewed = { ...moduleOf('second'), expected_plan_hash: hash };
-  await dieAt(service, /runner-events#/, service.begin([MODULE], reviewed));
+  // The worker reads these events. A write of them is the runner's report, which must get through.
+  await dieAt(service, /^(?!.*"Item").*runner-events#/, service.begin([MODULE], reviewed));
   await vi.waitUntil(() => service.runners.pids.length === 0, { timeout: 120_000 });
 
   await addStack(service, 'halfway');

@@ -52,7 +52,7 @@ test("a drift check learns nothing of another stack's outputs that the documents
     return site.call('pushState', { params: { stack: 'shop', module: 'main' }, body: { content } });
   };
   await push(1, true);
-  const taking = (A) => [[app('blog', { env: { A } })], { stack: 'blog', continue_on_error: true }];
+  const taking = (A) => [[SHOP, app('blog', { env: { A } })], { stack: 'blog', continue_on_error: true }];
   const OUTPUT = '${{ stacks.shop.outputs.main.a }}';
 
   const stranger = await site.grant('stranger', { stack: 'blog', verbs: ['apply'] });

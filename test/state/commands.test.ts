@@ -100,5 +100,5 @@ test('a file is the same state however it was saved', async () => {
   };
   const { state } = await withState(text, { ...saved, ansi: Buffer.from(text, 'latin1') });
   for (const name of Object.keys(saved)) expect((await state(`push ${name} --json`)).json.version).toBe(1);
-  expect((await state('push ansi')).stderr).toContain('not UTF-8');
+  expect((await state('push ansi')).stderr).toContain('save it as UTF-8');
 });

@@ -78,7 +78,7 @@ export async function startIdentityProvider({ secret, secretMethod = 'client_sec
     ];
   }
 
-  const server = createServer((request, response) => {
+  const server = createServer((request: IncomingMessage, response) => {
     const { pathname, searchParams } = new URL(request.url ?? '', url);
     if (pathname === '/authorize') response.writeHead(302, { location: authorize(searchParams) }).end();
     else

@@ -2,6 +2,7 @@ import { readSlots } from '../../apply/journal.ts';
 import { links } from '../../contract/links.ts';
 import { costMove } from '../../model/cost.ts';
 import type { Plan } from '../../model/plan.ts';
+import { findingsOf, findingText } from '../../model/policy.ts';
 import type { Engine } from '../../stacks/engine.ts';
 import { findRevision, RevisionBlobs } from '../../stacks/records/revision-store.ts';
 import { findStack, type RevisionRecord } from '../../stacks/records/stack-store.ts';
@@ -81,7 +82,9 @@ export function approvalWanted(
   plan?: Plan,
 ): string {
   const bill = plan?.cost ? ` Monthly cost: ${costMove(plan.cost)}.` : '';
+  const [asking] = findingsOf(plan ?? {}, 'require_approval');
+  const why = asking ? ` ${findingText(asking).replace(/\.?$/, '.')}` : '';
   const name = plumblineName(stack);
   const where = `${publicUrl()}${links.revision(name, header.number)} or with: plumbline approve ${name} ${header.number}`;
-  return `Awaiting approval until ${header.expires_at}.${bill} Review it at ${where}`;
+  return `Awaiting approval until ${header.expires_at}.${bill}${why} Review it at ${where}`;
 }

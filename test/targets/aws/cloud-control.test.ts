@@ -137,21 +137,21 @@ test('a reading holds no secret', async () => {
 
 describe('a type with a direct driver', () => {
   test('comes here for a property that the driver lacks, and has its Ref', async () => {
-    const made = await world.make(ADDRESS, { NetworkBorderGroup: 'eu-west-1' });
+    const made = await world.make(ADDRESS, { IpamPoolId: 'pool' });
     expect(made).toMatchObject({ id: '192.0.2.1|eipalloc-1', attributes: { Ref: '192.0.2.1' } });
   });
 
   test('has that property removed here once it is dropped', async () => {
-    const { context, id, applied } = await world.make(LOGS, { KmsKeyId: 'key', RetentionInDays: 7 });
+    const { context, id, applied } = await world.make(LOGS, { DataProtectionPolicy: {}, RetentionInDays: 7 });
     const plain = { RetentionInDays: 7 };
     const driver = await driverFor(LOGS, plain);
     expect(driver.properties).toContain('RetentionInDays');
     await expect.poll(() => driver.update(context, id, plain, applied).catch(classify)).toBeUndefined();
-    expect(standIn.resourcesOf(LOGS).get(id)).not.toHaveProperty('KmsKeyId');
+    expect(standIn.resourcesOf(LOGS).get(id)).not.toHaveProperty('DataProtectionPolicy');
   });
 
   test('is deleted here while its id is provisional', async () => {
-    const begun = await begin(LOGS, { LogGroupName: 'early', KmsKeyId: 'key' });
+    const begun = await begin(LOGS, { LogGroupName: 'early', DataProtectionPolicy: {} });
     await destroy({ ...begun, applied: {} });
     expect(standIn.resourcesOf(LOGS).has('early')).toBe(false);
   });

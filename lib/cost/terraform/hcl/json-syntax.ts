@@ -23,15 +23,18 @@ const COMMENT = '//';
 
 const DEEPEST = LIMITS.syntaxDepth / 4;
 
-/** `JSON.parse` would drop the first of two members with one name, which may be a resource. */
-function parseJson(name: string, text: string): unknown {
+/** What becomes of two members with one name. `JSON.parse` would drop the first, which may be a resource. */
+type Repeats = 'refused' | 'listed';
+
+function parseJson(name: string, text: string, repeats: Repeats): unknown {
   const placeOf = (offset: number): string => `${name}:${lineAt(text, offset)}`;
   try {
     return parse(text, undefined, {
       parseNumber: Number,
-      onDuplicateKey({ key, position }) {
-        if (key !== COMMENT)
-          throw invalid(placeOf(position), 'a key is given twice in this object; join the two');
+      onDuplicateKey({ key, position, oldValue, newValue }) {
+        if (key === COMMENT) return undefined;
+        if (repeats === 'listed') return [oldValue, newValue];
+        throw invalid(placeOf(position), 'a key is given twice in this object; join the two');
       },
     });
   } catch (error) {
@@ -43,8 +46,8 @@ function parseJson(name: string, text: string): unknown {
   }
 }
 
-export function parseJsonObject(name: string, text: string): JsonObject {
-  const json = parseJson(name, text);
+export function parseJsonObject(name: string, text: string, repeats: Repeats = 'refused'): JsonObject {
+  const json = parseJson(name, text, repeats);
   if (!isObject(json)) throw invalid(name, 'this must be a JSON object');
   for (let depth = 0, level: unknown[] = [json]; level.length > 0; depth++) {
     if (depth > DEEPEST) throw pastLimit(name, DEEPEST, 'levels of JSON');
