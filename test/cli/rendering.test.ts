@@ -116,8 +116,8 @@ test('an issue has its place, its source line and a caret', async () => {
   });
   const { status, stdout, stderr } = await plumbline('validate -f web.yaml');
   expect([status, stdout]).toEqual([1, '']);
-  expect(stderr).toMatch(/^Error: .*replicas.* \[schema_unknown_field\]\n/);
-  expect(stderr).toContain('  at web.yaml:9:5, spec.service.replica\n  9 |     replica: 2\n    |     ^\n');
+  expect(stderr).toMatch(/^Error: spec.service.replica: .*replicas.* \[schema_unknown_field\]\n/);
+  expect(stderr).toContain('  at web.yaml:9:5\n  9 |     replica: 2\n    |     ^\n');
 });
 
 test('a long line is cut to the part around the fault', async () => {

@@ -29,8 +29,15 @@ export function headline({ message, code }: { readonly message: string; readonly
 }
 
 export function issueLines(issue: Issue, sources: Sources | undefined): Line[] {
-  const where = [placeText(issue), issue.path].filter(Boolean).join(', ');
-  return [headline(issue), ...(where ? [[`  at ${where}`]] : []), ...excerpt(issue, sources, '  ')];
+  // A message that is no sentence, like "is required", follows its field.
+  const followsPath = Boolean(issue.path) && /^[a-z]/.test(issue.message);
+  const message = followsPath ? `${issue.path}: ${issue.message}` : issue.message;
+  const where = [placeText(issue), !followsPath && issue.path].filter(Boolean).join(', ');
+  return [
+    headline({ ...issue, message }),
+    ...(where ? [[`  at ${where}`]] : []),
+    ...excerpt(issue, sources, '  '),
+  ];
 }
 
 export function placeText({ file, line, column }: Place): string {
