@@ -14,7 +14,7 @@ import { TEMPLATE_MEMBERS, TEXT_MEMBERS, type Fetched } from './requests/sent-te
 import { describeStacks, listStacks } from './requests/stacks.ts';
 import { getTemplate, getTemplateSummary, validateTemplate } from './requests/templates.ts';
 
-export { CloudFormationError, type Fetched };
+export type { Fetched };
 
 /** Who calls, and the name of the CloudAccount that they call on. */
 export type Caller = Session & { readonly account: string };

@@ -42,7 +42,7 @@ const documents = {
 };
 
 /** Consent to changes that are refused by default. */
-export const consents = {
+const consents = {
   adopt: option('Take over declared resources that exist and that no stack owns.'),
   allow_mass_prune: option('Pass the prune guard.'),
   allow_weaken: option('Relax a guarded Setting or taint. It counts only from a human admin.'),

@@ -43,7 +43,7 @@ export type RouteIdIn<In extends Group> = {
   [Id in RouteId]: (typeof ROUTES)[Id]['group'] extends In ? Id : never;
 }[RouteId];
 
-export function isRouteId(text: string): text is RouteId {
+function isRouteId(text: string): text is RouteId {
   return Object.hasOwn(ROUTES, text);
 }
 

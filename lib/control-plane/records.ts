@@ -50,7 +50,7 @@ export function nextVersion({ version, receipts }: Versioned, receipt: string): 
   return { version: version + 1, receipts: [receipt, ...receipts].slice(0, RECEIPTS_KEPT) };
 }
 
-export function partitionOf(kind: KindName): string {
+function partitionOf(kind: KindName): string {
   return `resource#${kind}`;
 }
 

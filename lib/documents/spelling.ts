@@ -5,7 +5,7 @@ const LONGEST_WORD = 128;
 const fold = (word: string): string => word.toLowerCase().replaceAll(/[_-]/g, '');
 
 /** The candidate that `typed` most likely stands for, if any is close. */
-export function nearest(typed: string, candidates: readonly string[]): string | undefined {
+function nearest(typed: string, candidates: readonly string[]): string | undefined {
   if (typed.length > LONGEST_WORD) return undefined;
   const word = fold(typed);
   let best: string | undefined;

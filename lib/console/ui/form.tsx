@@ -10,7 +10,7 @@ export function submitted(
   };
 }
 
-export function textsOf(form: FormData, name: string): string[] {
+function textsOf(form: FormData, name: string): string[] {
   return form.getAll(name).filter((value) => typeof value === 'string');
 }
 

@@ -11,7 +11,7 @@ export interface Trace {
   readonly vague: boolean;
 }
 
-export const CONSTANT: Trace = { resources: [], vague: false };
+const CONSTANT: Trace = { resources: [], vague: false };
 export const VAGUE: Trace = { resources: [], vague: true };
 
 const KEY = String.raw`(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\])?`;

@@ -10,6 +10,9 @@ import { byPath, type Difference } from '../diff.ts';
 const HIDDEN_PATH =
   /\.Environment\[.*\]\.Value$|^Environment\.Variables\b|\.Input$|^(?:SecretString|UserData)$|Password$/;
 
+/** For a value that was looked up as the last call was made, and so was never stored. */
+const FOUND_EARLIER = '(found at the last apply)';
+
 /** The top-level properties that differ between two applied forms. */
 export function changedProperties(before: JsonObject, after: JsonObject): string[] {
   const names = new Set([...Object.keys(before), ...Object.keys(after)]);
@@ -92,7 +95,8 @@ export function propertyDifferences(
         value !== undefined && (expressionsIn(value).some(isSecretLookup) || holdsSecret(textOf(value)));
       const hidden = HIDDEN_PATH.test(path) || isSecret(old) || isSecret(next);
       const op = old === undefined ? 'add' : next === undefined ? 'remove' : 'change';
-      return [{ path, op, old: shown(old), new: shown(next), visibility: hidden ? 'hidden' : 'shown' }];
+      const texts = { old: shown(old, FOUND_EARLIER), new: shown(next, KNOWN_AFTER_APPLY) };
+      return [{ path, op, ...texts, visibility: hidden ? 'hidden' : 'shown' }];
     }),
   );
 }
@@ -130,7 +134,7 @@ function textOf(value: Json): string {
   return typeof value === 'object' ? stringify(value) : String(value);
 }
 
-function shown(value: Json | undefined): string | undefined {
+function shown(value: Json | undefined, unknown: string): string | undefined {
   if (value === undefined) return undefined;
-  return isExpression(value) ? KNOWN_AFTER_APPLY : textOf(value);
+  return isExpression(value) ? unknown : textOf(value);
 }

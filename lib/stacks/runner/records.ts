@@ -59,8 +59,8 @@ export const PART = new Format<string>('runner-part', 1);
 export const MANIFEST = new Format<PlanManifest>('module-plan', 1);
 
 /** A build may wait in CodeBuild's queue. */
-export const LONGEST_START_MS = 10 * 60_000;
-export const LONGEST_WIND_DOWN_MS = 10 * 60_000;
+const LONGEST_START_MS = 10 * 60_000;
+const LONGEST_WIND_DOWN_MS = 10 * 60_000;
 
 export const jobKey = (id: string): ItemKey => ({ pk: `runner-job#${id}`, sk: 'job' });
 export const eventsOf = (id: string): string => `runner-events#${id}`;

@@ -94,3 +94,10 @@ it('marks unknown values, and hides secrets and env values', () => {
     { path: 'VpcId', new: KNOWN_AFTER_APPLY, visibility: 'shown' },
   ]);
 });
+
+it('tells a value that was looked up from one that will be', () => {
+  const image = (name) => ({ ImageId: lookup('parameter', name) });
+  expect(propertyDifferences(['ImageId'], image('/x86'), image('/arm'))).toMatchObject([
+    { old: '(found at the last apply)', new: KNOWN_AFTER_APPLY },
+  ]);
+});

@@ -12,7 +12,7 @@ export interface Chart {
 }
 
 /** Round figures from zero to at least `most`, in five steps or fewer. */
-export function ticksUpTo(most: number): number[] {
+function ticksUpTo(most: number): number[] {
   const rough = Math.max(most, 1) / 5;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = ([1, 2, 5].find((times) => times * power >= rough) ?? 10) * power;

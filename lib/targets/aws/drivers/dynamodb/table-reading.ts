@@ -23,10 +23,7 @@ export const shapeOf = ({
   Projection: { ...Projection, NonKeyAttributes: Projection?.NonKeyAttributes ?? [] },
 });
 
-export const capacityOf = ({
-  ProvisionedThroughput: units,
-  OnDemandThroughput: most,
-}: Capacity): JsonObject => ({
+const capacityOf = ({ ProvisionedThroughput: units, OnDemandThroughput: most }: Capacity): JsonObject => ({
   ProvisionedThroughput: {
     ReadCapacityUnits: units?.ReadCapacityUnits ?? 0,
     WriteCapacityUnits: units?.WriteCapacityUnits ?? 0,
