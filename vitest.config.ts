@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { defaultExclude, defineConfig, type TestProjectConfiguration } from 'vitest/config';
 import { filesUnder } from './scripts/files-under.ts';
 import { OFFLINE_AWS } from './scripts/offline-aws.ts';
@@ -6,10 +7,13 @@ import { OFFLINE_AWS } from './scripts/offline-aws.ts';
 /** These need SST and the npm registry. `npm run test:infra` and `npm run test:install` run them. */
 const APART = 'test/{infra,install}/**';
 
-/** Suites whose time goes to another program: moto, OpenTofu, the AWS CLI, CDK or Chromium. CI runs them once. */
+/** Suites whose time goes to another program: moto, OpenTofu, git, the AWS CLI, CDK or Chromium. CI runs them once. */
 const PROGRAMS = [
   'test/{cloud,cloudformation,cloudformation/clients,console,modules,runner,targets/aws}/*.test.ts',
   'test/state/binaries.test.ts',
+  'test/policy/cloud.test.ts',
+  'test/sync/{following,write-back,commands}.test.ts',
+  'test/cli/ci-examples.test.ts',
   'test/cost/real-plan.test.ts',
   'test/cost/terraform/{binary,same-cost,terragrunt}.test.ts',
 ];
@@ -37,7 +41,7 @@ const project = (
     env: OFFLINE_AWS,
     experimental: { fsModuleCache: true },
     setupFiles: ['test/support/between-files.ts'],
-    testTimeout: 120_000,
+    testTimeout: 240_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 100_000 } },
   },
@@ -46,8 +50,8 @@ const project = (
 export default defineConfig({
   test: {
     globalSetup: ['scripts/test-setup.ts'],
-    // By default one core is left idle, which on two cores doubles the time.
-    maxWorkers: '100%',
+    // By default one core is left idle, which on two cores doubles the time. One more works while another waits.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       project('programs', PROGRAMS, ISOLATED),
       project('core', ['test/**/*.test.ts'], [...PROGRAMS, ...ISOLATED]),

@@ -34,7 +34,7 @@ describe.each(['github', 'gitlab'])('--comment on %s', (kind) => {
     await write({ 'infra/web.yaml': app('web', 'image: nginx:1\nreplicass: 2 # quoted-line') });
     expect(await plan()).toMatchObject({ status: 1, stderr: expect.stringContaining('quoted-line') });
     expect(bodies()).toEqual([
-      expect.stringMatching(/documents are invalid[^]*infra\/web.yaml:9:5, spec.service.replicass/),
+      expect.stringMatching(/documents are invalid[^]*spec.service.replicass: [^]*at infra\/web.yaml:9:5/),
     ]);
     expect(bodies()[0]).not.toContain('quoted-line');
 

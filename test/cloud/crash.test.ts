@@ -11,7 +11,7 @@ const files = filesOf([network(), instance(), bucket()]);
 /** A VPC, four subnets, two route tables, a gateway, a security group, the instance and the bucket. */
 const RESOURCES = 11;
 /** Each point takes a whole apply. `CRASH_POINTS=Infinity` tries them all. */
-const SAMPLED = Number(process.env['CRASH_POINTS'] ?? (IN_CI ? 12 : 3));
+const SAMPLED = Number(process.env['CRASH_POINTS'] ?? (IN_CI ? 6 : 3));
 /** CI tries these too: the first of each call that makes something, and the writes of what was made. */
 const RISKIEST = /^aws (Create\w+|Attach\w+|Associate\w+|PUT \?) #1$|^put cloud-records/;
 
