@@ -7,15 +7,19 @@ import { OFFLINE_AWS } from './scripts/offline-aws.ts';
 /** These need SST and the npm registry. `npm run test:infra` and `npm run test:install` run them. */
 const APART = 'test/{infra,install}/**';
 
-/** Suites whose time goes to another program: moto, OpenTofu, git, the AWS CLI, CDK or Chromium. CI runs them once. */
-const PROGRAMS = [
+/** CI runs these on one version of Node only. */
+const SLOW = [
+  // Their time goes to another program: moto, OpenTofu, git, the AWS CLI, CDK or Chromium.
   'test/{cloud,cloudformation,cloudformation/clients,console,modules,runner,targets/aws}/*.test.ts',
   'test/state/binaries.test.ts',
   'test/policy/cloud.test.ts',
-  'test/sync/{following,write-back,commands}.test.ts',
+  'test/sync/{following,reading,write-back,commands}.test.ts',
   'test/cli/ci-examples.test.ts',
   'test/cost/real-plan.test.ts',
   'test/cost/terraform/{binary,same-cost,terragrunt}.test.ts',
+  // These repeat what quicker suites do, for each fault, route, history or documented command.
+  'test/resilience/{crashes,pauses,unreliable}.test.ts',
+  'test/{access/routes,cli/docs,export/properties,plan/histories}.test.ts',
 ];
 
 /** A module can be replaced only in a process that has not loaded it, and that no other file will use. */
@@ -53,8 +57,8 @@ export default defineConfig({
     // By default one core is left idle, which on two cores doubles the time. One more works while another waits.
     maxWorkers: availableParallelism() + 1,
     projects: [
-      project('programs', PROGRAMS, ISOLATED),
-      project('core', ['test/**/*.test.ts'], [...PROGRAMS, ...ISOLATED]),
+      project('slow', SLOW, ISOLATED),
+      project('core', ['test/**/*.test.ts'], [...SLOW, ...ISOLATED]),
       project('isolated', ISOLATED, [], true),
     ],
   },

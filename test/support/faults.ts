@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import type { Cluster, Process } from './cluster.ts';
 import type { Fault, Operation } from './operations.ts';
 
-/** CI has time for more points and seeds than `npm test`, but only once: its second pass sets `SWEEPS=quick`. */
-export const IN_CI = Boolean(process.env['CI']) && process.env['SWEEPS'] !== 'quick';
+/** CI has time for more points and seeds than `npm test`. */
+export const IN_CI = Boolean(process.env['CI']);
 
 /** The nth operation of a name, like `put App/web #1`. */
 export type Point = string;
