@@ -12,6 +12,8 @@ import { readComposeFile, type ComposeFile } from './file.ts';
 import { interpolate } from './interpolation.ts';
 
 type Env = NonNullable<ComposeReference['env']>;
+type Service = ComposeFile['services'][number];
+type ResolvedService = NonNullable<ResolvedCompose['services']>[number];
 
 /** Stands for a secret's value, which can't be known here and so can't be judged safe. */
 const UNKNOWN = '\0';
@@ -29,6 +31,8 @@ export class ComposeResolver {
   readonly #files = new Map<string, ComposeFile | undefined>();
   /** Apps that share a file would each repeat its issues. */
   readonly #reported = new Map<SpecPath, Set<string>>();
+  /** A service with no variables is the same for every App that shares its file. */
+  readonly #constant = new Map<Service, ResolvedService>();
   #withinCaps: boolean | undefined;
   #usedBytes = 0;
 
@@ -84,12 +88,19 @@ export class ComposeResolver {
           (service) =>
             service.profiles.length === 0 || service.profiles.some((name) => profiles.includes(name)),
         )
-        .map(({ name, image, digest, variables }) => ({
-          service: name,
-          ...(image && { image }),
-          digest: this.#digest(stringify([digest, variables.map(valueOf)])),
-        })),
+        .map((service) => this.#resolveService(service, valueOf)),
     };
+  }
+
+  #resolveService(service: Service, valueOf: (name: string) => unknown): ResolvedService {
+    const { name, image, digest, variables } = service;
+    const resolved = this.#constant.get(service) ?? {
+      service: name,
+      ...(image && { image }),
+      digest: this.#digest(stringify([digest, variables.map(valueOf)])),
+    };
+    if (variables.length === 0) this.#constant.set(service, resolved);
+    return resolved;
   }
 
   unusedPaths(): string[] {

@@ -97,6 +97,7 @@ export const AWKWARD: Case[] = [
   variables('aliases that double', 'v.yaml', aliasBomb),
   variables('brackets', 'v.json', () => '['.repeat(6 * LONG)),
   expression('brackets', () => '['.repeat(4 * LONG)),
+  expression('brackets that strings seem to close', () => '["]",'.repeat(LONG / 2)),
   expression('a long sum', () => `1${' + 1'.repeat(100_000)}`),
   expression('open templates', () => '"${'.repeat(100_000)),
   expression('a pattern that backtracks', () => `regex("^(a+)+$", "${'a'.repeat(50_000)}b")`),

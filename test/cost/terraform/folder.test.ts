@@ -518,6 +518,7 @@ describe('limits', () => {
     ],
     ['modules', block('module "again"', 'source = "./"'), 'past the limit of 32 nested modules'],
     ['brackets', resource('a', `v = ${'['.repeat(5000)}${']'.repeat(5000)}`), 'past the limit of 600 levels'],
+    ['open brackets', resource('a', `v = ${'['.repeat(200_000)}`), 'past the limit of 600 levels'],
     [
       'steps',
       'locals { r = range(1000) }\n' +

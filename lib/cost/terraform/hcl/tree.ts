@@ -36,6 +36,9 @@ const RESPELLINGS: readonly (readonly [RegExp, (text: string) => string])[] = [
 /** Recovering from errors can take long, and only the first one is reported. */
 const PROGRESS_REPORTS_AFTER_ERROR = 500;
 
+/** Counted before parsing, which takes 300 bytes for each. It is far past the limit, as those in strings count too. */
+const MOST_OPEN_BRACKETS = 100_000;
+
 const READ_AS_TEXT = /_lit$|^(?:identifier|variable_expr|block_start|heredoc_start)$/;
 const NEVER_READ = new Set(
   'comment = . , block_end object_start object_end tuple_start tuple_end template_literal'.split(' '),
@@ -62,7 +65,17 @@ export async function loadTreeParser(): Promise<ParseTree> {
   };
 }
 
+function refuseOpenBrackets({ name, text }: Source): void {
+  let open = 0;
+  for (const character of text) {
+    if ('([{'.includes(character)) open++;
+    else if (')]}'.includes(character)) open--;
+    if (open > MOST_OPEN_BRACKETS) throw pastLimit(name, LIMITS.syntaxDepth, 'levels of syntax');
+  }
+}
+
 function parseWith(parser: Parser, source: Source): Node {
+  refuseOpenBrackets(source);
   const errorsAt: number[] = [];
   const shown = RESPELLINGS.reduce(
     (text, [pattern, respell]) => text.replaceAll(pattern, respell),
@@ -86,19 +99,29 @@ function parseWith(parser: Parser, source: Source): Node {
 
 function firstError(root: ParsedNode): number {
   let node = root;
-  for (
-    let inner: ParsedNode | undefined = root;
-    inner;
-    inner = node.children.find((child) => child.hasError)
-  ) {
+  for (let inner: ParsedNode | undefined = root; inner; inner = findChild(node, (child) => child.hasError)) {
     node = inner;
   }
   // What lacks its closing bracket is at fault, and not the end of the file.
   if (node.isMissing && node.parent)
     return (node.parent.type === 'block_end' ? (node.parent.parent ?? node) : node).startIndex;
   // An error's node starts with what was read whole before it.
-  const broken = node.children.find(({ type }) => !['body', 'block', 'attribute', 'comment'].includes(type));
+  const broken = findChild(node, ({ type }) => !['body', 'block', 'attribute', 'comment'].includes(type));
   return (broken ?? node).startIndex;
+}
+
+/** An error's node may have millions of children, and `children` would make an object of each at once. */
+function findChild(parent: ParsedNode, matches: (child: ParsedNode) => boolean): ParsedNode | undefined {
+  const cursor = parent.walk();
+  try {
+    for (let more = cursor.gotoFirstChild(); more; more = cursor.gotoNextSibling()) {
+      const child = cursor.currentNode;
+      if (matches(child)) return child;
+    }
+    return undefined;
+  } finally {
+    cursor.delete();
+  }
 }
 
 function copy(cursor: TreeCursor, source: Source, depth: number): Node {
