@@ -3,11 +3,9 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { programFor } from '../lib/cli/run.ts';
 import { Session } from '../lib/cli/session.ts';
+import { filesUnder } from '../scripts/files-under.ts';
 
-const filesIn = (folder, ending) =>
-  readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((name) => ending.test(name))
-    .map((name) => join(folder, name));
+const filesIn = (folder, ending) => filesUnder(folder).filter((path) => ending.test(path));
 
 const EXAMPLES = readdirSync('examples').map((name) => join('examples', name, 'README.md'));
 const PAGES = ['README.md', ...filesIn('docs', /\.md$/), ...EXAMPLES.filter((page) => existsSync(page))];

@@ -5,6 +5,7 @@ import type { Desired } from '../model/desired.ts';
 import { PlumblineError } from '../model/error.ts';
 import { expressionsIn, join, lookup, type Expression } from '../model/expression.ts';
 import { compareText, own } from '../model/json.ts';
+import { union } from '../model/lists.ts';
 import { followsRule, SECRET_NAME } from '../model/names.ts';
 import {
   CDK_METADATA,
@@ -54,7 +55,7 @@ export async function compileDeployment(
     for (const [name, value] of told.parameters) facts.parameters.set(name, value);
     // A zone keeps its place, or an outage or a new zone would move subnets, and replace all that is in them.
     for (const [region, zones] of told.zones)
-      facts.zones.set(region, [...new Set([...(own(earlier?.zones, region) ?? []), ...zones])]);
+      facts.zones.set(region, union(own(earlier?.zones, region), zones));
     const { compiled, lacking } = compile(template, {
       values: new Map(Object.entries(source.values)),
       pseudo: { accountId, region: account.region, stackName: stack.name, stackId: stack.arn },

@@ -2,12 +2,11 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { LiveQuery } from '../contract/live-state.ts';
 import type { SourceFile } from '../model/desired.ts';
-import { PlumblineError } from '../model/error.ts';
+import { documentsError } from '../model/error.ts';
 import type { Issue } from '../model/issue.ts';
 import type { JsonObject } from '../model/json.ts';
 import { compareKeys, type Key } from '../model/key.ts';
 import type { Resource } from '../model/resource.ts';
-import { counted } from '../model/wording.ts';
 import { decide, type Decision } from './decide.ts';
 import { FileNames } from './live-document.ts';
 import { readRepository, type Files, type Repository, type Written } from './repository.ts';
@@ -101,9 +100,7 @@ function readValid(files: Files): Repository {
   const repository = readRepository(files);
   const { issues } = repository;
   if (issues.length === 0) return repository;
-  throw new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
-    issues,
-  });
+  throw documentsError(issues);
 }
 
 function inApplyOrder(a: Verdict, b: Verdict): number {

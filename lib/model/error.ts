@@ -1,5 +1,6 @@
 import type { Code } from './codes.ts';
 import type { Issue } from './issue.ts';
+import { counted } from './wording.ts';
 
 /** Why something can't be done, in words that are safe to show to the caller. */
 export interface Refusal {
@@ -66,6 +67,12 @@ export class PlumblineError extends Error implements Refusal {
 
 export function foreignCursor(): PlumblineError {
   return new PlumblineError('invalid_request', 'The cursor is not from this list');
+}
+
+export function documentsError(issues: readonly Issue[]): PlumblineError {
+  return new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
+    issues,
+  });
 }
 
 export function messageOf(error: unknown): string {

@@ -1,6 +1,7 @@
 import type { Kind } from '../documents/kind.ts';
 import type { Refusal } from '../model/error.ts';
 import type { Key } from '../model/key.ts';
+import { union } from '../model/lists.ts';
 import type { Resource } from '../model/resource.ts';
 import { firstRefusal, type Context } from './context.ts';
 import { refused, type Item } from './item.ts';
@@ -32,7 +33,10 @@ function withOwnedParts({ input, observed }: Context, keys: readonly Key[]): Key
     const live = observed.found(key);
     return live ? [...(live.attached ?? []), ...hostKeysOf(live)] : [];
   });
-  return [...new Set([...keys, ...parts.filter((key) => input.ledger.has(key))])];
+  return union(
+    keys,
+    parts.filter((key) => input.ledger.has(key)),
+  );
 }
 
 /** What a destroy spares is released, and so is whatever that needs, like a database's environment. */

@@ -7,6 +7,7 @@ import { infracostJson } from '../../cost/report/infracost-json.ts';
 import { markdownReport } from '../../cost/report/markdown.ts';
 import type { CostProject } from '../../cost/resource.ts';
 import type { Usage } from '../../cost/usage.ts';
+import { union } from '../../model/lists.ts';
 import type { CostOptions } from '../catalog/cost.ts';
 import { terraformOptions } from '../catalog/terraform-options.ts';
 import { flagOf } from '../declare.ts';
@@ -70,7 +71,7 @@ async function estimate(
   return {
     root: current.root,
     projects: baseline ? comparedTo(current, baseline) : current.projects,
-    warnings: [...new Set([...warnings, ...(usage?.warnings() ?? [])])],
+    warnings: union(warnings, usage?.warnings()),
   };
 }
 

@@ -1,5 +1,5 @@
 import { validate as check } from '../../documents/validation.ts';
-import { PlumblineError } from '../../model/error.ts';
+import { documentsError } from '../../model/error.ts';
 import { counted } from '../../model/wording.ts';
 import type { DocumentOptions } from '../catalog/documents.ts';
 import { readDocuments } from '../input/documents.ts';
@@ -13,10 +13,7 @@ export async function validate(options: DocumentOptions, session: Session): Prom
   const validation = check({ ...documents, project: options.project, no_deploy: options.noDeploy });
   const { valid, issues, resources, warnings } = validation;
   session.warn(warnings);
-  if (!valid)
-    throw new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
-      issues,
-    });
+  if (!valid) throw documentsError(issues);
   session.answer({
     json: validation,
     text: [

@@ -1,8 +1,9 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import type { Client } from '../../contract/client.ts';
 import type { Reply } from '../../contract/route.ts';
+import { isSameSecret } from '../../model/digest.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { followsRule, GENERAL_NAME } from '../../model/names.ts';
 import type { Environment } from '../host.ts';
@@ -23,10 +24,9 @@ export async function relayState(session: Session, client: Client, params: Param
   await client.call('getStack', { params: { stack: params.stack } });
 
   const password = randomBytes(24).toString('hex');
-  const expected = Buffer.from(`Basic ${btoa(`${USER}:${password}`)}`);
+  const expected = `Basic ${btoa(`${USER}:${password}`)}`;
   const url = await serveOnLoopback(session, async (request) => {
-    const given = Buffer.from(request.headers.authorization ?? '');
-    if (given.length !== expected.length || !timingSafeEqual(given, expected))
+    if (!isSameSecret(request.headers.authorization, expected))
       throw new PlumblineError(
         'unauthenticated',
         'The backend was called with another password. Leave the block empty: backend "http" {}',

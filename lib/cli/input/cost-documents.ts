@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { CostProject } from '../../cost/resource.ts';
 import { loadDocuments } from '../../documents/load.ts';
-import { PlumblineError } from '../../model/error.ts';
+import { sha256 } from '../../model/digest.ts';
+import { documentsError } from '../../model/error.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { counted } from '../../model/wording.ts';
 import { documentsProject } from '../../policy/documents-cost.ts';
 import { terraformOnly, type TerraformFlags } from '../catalog/terraform-options.ts';
 import type { Session } from '../session.ts';
@@ -44,13 +43,8 @@ export async function readDocumentsProject(
         }
       : await readDocuments({ ...options, file: [path], project: undefined, noDeploy: undefined }, session);
   session.sources = sourcesOf(documents);
-  const { resources, stack, issues, warnings } = loadDocuments(documents, {
-    digest: (content) => createHash('sha256').update(content).digest('hex'),
-  });
-  if (issues.length > 0)
-    throw new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
-      issues,
-    });
+  const { resources, stack, issues, warnings } = loadDocuments(documents, { digest: sha256 });
+  if (issues.length > 0) throw documentsError(issues);
 
   const project = documentsProject(resources, stack?.name ?? name, name);
   return { ...project, warnings: [...terraformOnly(flags), ...warnings, ...project.warnings] };

@@ -1,6 +1,7 @@
 import type { PlanAnswer } from '../../contract/deployment.ts';
 import { nameSpan, type Entry, type Report } from '../../git/markdown.ts';
 import type { PlumblineError } from '../../model/error.ts';
+import { union } from '../../model/lists.ts';
 import type { Action, Change, Plan } from '../../model/plan.ts';
 import { findingsOf, type PolicyFinding } from '../../model/policy.ts';
 import { costDetails, costHeadline, findingLine } from './assessment.ts';
@@ -32,7 +33,7 @@ export function planReport(
   const changes = plan.changes
     .filter(isWorthShowing)
     .toSorted((a, b) => STYLES[a.action].rank - STYLES[b.action].rank);
-  const cautions = [...new Set([...(plan.warnings ?? []), ...warnings])];
+  const cautions = union(plan.warnings, warnings);
   return {
     heading: [`${titleOf(subject)}${exists === false ? ' (new)' : ''}`, ...verdictsOf(plan)].join('\n\n'),
     entries: [

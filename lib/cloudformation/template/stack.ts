@@ -2,6 +2,7 @@ import type { SpecPath } from '../../documents/kind.ts';
 import { PlumblineError } from '../../model/error.ts';
 import { isExpression } from '../../model/expression.ts';
 import { isList, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { union } from '../../model/lists.ts';
 import { inDeclaredTypes } from '../../plan/cloud/declared-types.ts';
 import type {
   CompiledResource,
@@ -161,7 +162,7 @@ function evaluateResource(
   const needed = [...resource.dependsOn, ...scope.used].flatMap(
     (other) => scope.members.get(other)?.resources ?? [],
   );
-  const dependsOn = [...new Set([...(placement.dependsOn ?? []), ...needed])];
+  const dependsOn = union(placement.dependsOn, needed);
   context.spend(needed.length + dependsOn.length, at('DependsOn'));
   for (const name of resource.unheeded)
     context.warnings.add(

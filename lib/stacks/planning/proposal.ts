@@ -2,12 +2,11 @@ import type { SourceRequest, StackRequest } from '../../contract/requests.ts';
 import { loadDocuments } from '../../documents/load.ts';
 import { findSuppliedSecrets, redactorOf } from '../../documents/supplied-secrets.ts';
 import type { Desired, StackDocument } from '../../model/desired.ts';
-import { PlumblineError } from '../../model/error.ts';
+import { documentsError, PlumblineError } from '../../model/error.ts';
 import type { Issue } from '../../model/issue.ts';
 import type { Key } from '../../model/key.ts';
 import type { ModuleSource } from '../../model/module.ts';
 import type { Settings } from '../../model/settings.ts';
-import { counted } from '../../model/wording.ts';
 import type { Engine } from '../engine.ts';
 
 export interface Documents {
@@ -63,7 +62,5 @@ export function invalidDocuments(issues: readonly Issue[]): PlumblineError {
   const limit = issues.find(({ code }) => code === 'limit_exceeded');
   if (limit) return new PlumblineError(limit.code, `${limit.file}: ${limit.message}`, { issues });
 
-  return new PlumblineError('invalid_document', `The documents have ${counted(issues.length, 'issue')}`, {
-    issues,
-  });
+  return documentsError(issues);
 }

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { readAccountThrough } from '../../../cloudformation/account.ts';
@@ -8,6 +8,7 @@ import { errorReply } from '../../../cloudformation/query/xml.ts';
 import type { Client } from '../../../contract/client.ts';
 import type { Reply } from '../../../contract/route.ts';
 import type { Account } from '../../../model/cloud.ts';
+import { isSameSecret } from '../../../model/digest.ts';
 import { PlumblineError } from '../../../model/error.ts';
 import { LIMITS } from '../../../model/limits.ts';
 import type { Environment } from '../../host.ts';
@@ -37,8 +38,7 @@ export async function relayCloudFormation(
   const secret = `/${randomBytes(24).toString('hex')}`;
   const origin = await serveOnLoopback(session, async (request) => {
     try {
-      const path = Buffer.from(request.url?.replace(/\/$/, '') ?? '');
-      if (path.length !== secret.length || !timingSafeEqual(path, Buffer.from(secret)))
+      if (!isSameSecret(request.url?.replace(/\/$/, ''), secret))
         throw new CloudFormationError('AccessDenied', 'Use the whole of AWS_ENDPOINT_URL_CLOUDFORMATION');
       return await forward(session, service, request);
     } catch (error) {

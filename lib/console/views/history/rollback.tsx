@@ -3,6 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { Stack, StackPlanAnswer } from '../../../contract/answers.ts';
 import { links } from '../../../contract/links.ts';
 import type { RollbackRequest } from '../../../contract/requests.ts';
+import { union } from '../../../model/lists.ts';
 import type { Plan } from '../../../model/plan.ts';
 import { api } from '../../api.ts';
 import { failureOf, useLoad } from '../../loading.ts';
@@ -134,7 +135,7 @@ function Review({
     return (
       <Empty title="Nothing to change">
         <p>What revision {revision} declares is live already.</p>
-        {[...new Set([...(plan.warnings ?? []), ...warnings])].map((warning) => (
+        {union(plan.warnings, warnings).map((warning) => (
           <p>{warning}</p>
         ))}
       </Empty>

@@ -1,5 +1,6 @@
 import type { Static } from '@sinclair/typebox';
 import { stringify } from 'safe-stable-stringify';
+import { union } from '../../../model/lists.ts';
 import { WORKLOAD_NAME } from '../../../model/names.ts';
 import { closed } from '../../../model/schema.ts';
 import { additiveListField } from '../../field.ts';
@@ -75,7 +76,7 @@ function deployedForm({ service, compose }: AppSpec): string | undefined {
 
 function bucketsOf({ service }: AppSpec): string[] {
   const accessed = service?.access?.map(({ bucket }) => bucket) ?? [];
-  return [...new Set([...accessed, ...sourcesIn(service?.env, 'bucket')])];
+  return union(accessed, sourcesIn(service?.env, 'bucket'));
 }
 
 function canonical(spec: AppSpec): AppSpec {
