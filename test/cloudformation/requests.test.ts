@@ -161,6 +161,18 @@ withMoto('requests on CloudFormation stacks', (moto) => {
     expect(await valuesIn(moto)).toEqual({ '/a': zones, '/b': 'one', '/c': 'us-east-1b' });
   });
 
+  it('refuses the previous value of a parameter that the stack did not have', async () => {
+    const { cfn, create } = await installTemplates(moto);
+    const resources = { A: parameter('/a') };
+    await create(template(resources));
+    const update = cfn.UpdateStack({
+      StackName: 'app',
+      TemplateBody: template(resources, { Parameters: { P: { Type: 'String' } } }),
+      Parameters: [{ ParameterKey: 'P', UsePreviousValue: true }],
+    });
+    await expect(update).rejects.toThrow('not in the previous template');
+  });
+
   it('tells in its last event what it did not act on', async () => {
     const { create, news } = await installTemplates(moto);
     await create(template({ A: parameter('/a', 'one', { UpdatePolicy: { Rolling: true } }) }));
